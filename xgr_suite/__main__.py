@@ -1,0 +1,3 @@
+from xgr_suite.cli import main
+
+main()

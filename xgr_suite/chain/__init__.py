@@ -1,0 +1,1 @@
+"""The client side of any network: compile, deploy, start, wake and observe."""

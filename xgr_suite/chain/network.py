@@ -1,0 +1,90 @@
+"""The one interface through which the runner sees a network, embedded or remote."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from xgr_suite.chain.transactions import Transaction
+from xgr_suite.formats.mocks import Route
+from xgr_suite.records import Json
+from xgr_suite.signers.accounts import Account
+from xgr_suite.xdala.abi import Signature
+from xgr_suite.xdala.process import ProcessTable, Row, SessionKey
+
+LOCAL_CHAIN_ID = 31337
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """What a case's rules may reach besides the chain."""
+
+    mocks: Sequence[Route] = ()
+    """Of two routes with the same key, the later one answers."""
+    allow_hosts: Sequence[str] = ()
+    unreachable: Sequence[str] = ()
+    rpcs: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class DeployedPlan:
+    orchestration: str
+    ostc_id: str
+    ostc_hash: str
+    rules: dict[str, str]
+    contracts: dict[str, str]
+    rebound: dict[str, str]
+    """New addresses by the lower-case ones that the exported file holds."""
+
+
+@dataclass(slots=True)
+class Deployment:
+    plans: dict[str, DeployedPlan] = field(default_factory=dict)
+    errors: dict[bytes, Signature] = field(default_factory=dict)
+    """The custom errors of the setup contracts, by selector."""
+    notes: list[str] = field(default_factory=list)
+
+
+class Network(Protocol):
+    @property
+    def chain_id(self) -> int: ...
+
+    @property
+    def halted(self) -> str:
+        """Why `advance` will not go on although sessions are alive, if it will not."""
+
+    def open_case(
+        self,
+        key: Hashable,
+        accounts: Sequence[str],
+        surroundings: Surroundings,
+        deploy: Callable[[], Deployment],
+    ) -> Deployment:
+        """Readies the network for a case. A deployment made under the same `key` may be reused."""
+
+    def now(self) -> int:
+        """Unix seconds on the clock that the engine follows."""
+
+    def advance(self, deadline: int | None) -> bool:
+        """Lets something happen. False once nothing more can, by the deadline if there is one."""
+
+    def pass_time(self, seconds: int) -> None: ...
+
+    def transact(self, transactions: Sequence[Transaction]) -> list[Json]:
+        """Sends them in order and returns their receipts, reverted or not."""
+
+    def call(self, call: Json) -> bytes:
+        """`eth_call` on the present state. Raises `RpcError` if it reverts."""
+
+    def code(self, address: str) -> bytes: ...
+
+    def balance(self, address: str) -> int: ...
+
+    def xgr(self, method: str, params: Json) -> Any:
+        """An `xgr_*` call. Raises `RefusedError` if the engine says no."""
+
+    def processes(self, owner: Account, session_id: int) -> ProcessTable[Row]: ...
+
+    def receipts(self, session: SessionKey) -> list[Json]:
+        """The Ethereum receipts of the session's steps."""
+
+    def close(self) -> None: ...

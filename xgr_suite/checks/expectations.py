@@ -1,0 +1,145 @@
+"""What a test expects of a session. The shape is that of XGR's plans, with a few additions."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from xgr_suite.checks.operators import ABSENT, Operator, check_operand, holds, operator_named
+from xgr_suite.errors import nearest
+from xgr_suite.records import LenientRecord, UnknownNameError
+from xgr_suite.xdala.process import LIVE, ProcessStatus
+
+
+def _unless_any(word: Any) -> Any:
+    if not isinstance(word, str):
+        return word
+    return None if word.strip().lower() in ("", "any") else word.strip().lower()
+
+
+def _operator(spelling: Any) -> Any:
+    return operator_named(spelling) if isinstance(spelling, str) else spelling
+
+
+class _Expectation(LenientRecord):
+    """Unknown keys are left alone, unless one looks like a misspelling that would drop a check."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_near_misses(cls, data: Any) -> Any:
+        known = cls.known_keys()
+        for key in data if isinstance(data, dict) else ():
+            is_known = key in known or key in cls.model_fields or key == "id"
+            if not is_known and nearest(key, known, cutoff=0.8):
+                raise UnknownNameError("key", key, known)
+        return data
+
+
+class Assertion(_Expectation):
+    field: str = ""
+    op: Annotated[Operator, BeforeValidator(_operator)] = "eq"
+    value_type: str = ""
+    value: Any = None
+
+    @model_validator(mode="after")
+    def _has_operand(self) -> Self:
+        check_operand(self.op, self.value)
+        return self
+
+    def actual(self, document: Any) -> Any:
+        """The field's value. A dotted name reaches inside; no name means the whole document."""
+        if isinstance(document, dict) and self.field in document:
+            return document[self.field]
+        for key in self.field.split(".") if self.field else ():
+            if isinstance(document, list):
+                document = {str(index): item for index, item in enumerate(document)}
+            if not isinstance(document, dict) or key not in document:
+                return ABSENT
+            document = document[key]
+        return document
+
+    def holds_for(self, document: Any) -> bool:
+        return holds(self.op, self.actual(document), self.value, self.value_type)
+
+
+class StepExpectation(_Expectation):
+    step_id: str
+    occurrence: int = Field(1, ge=1)
+    exist: bool = True
+    valid: Annotated[bool | None, BeforeValidator(_unless_any)] = None
+    status: Annotated[ProcessStatus | None, BeforeValidator(_unless_any)] = None
+    input_assertions: list[Assertion] = []
+    api_assertions: list[Assertion] = []
+    contract_read_assertions: list[Assertion] = []
+    output_assertions: list[Assertion] = []
+    gas_assertions: list[Assertion] = []
+    reverts: bool | str | None = None
+    """Whether the inner call reverts, or part of the reason that it gives."""
+
+    @model_validator(mode="after")
+    def _fields_are_named(self) -> Self:
+        if not all(assertion.field for assertion in self.assertions):
+            raise ValueError("an assertion names no field")
+        return self
+
+    @property
+    def assertions(self) -> list[Assertion]:
+        """Those on named fields."""
+        saved = self.api_assertions + self.contract_read_assertions
+        return self.input_assertions + saved + self.output_assertions
+
+    @property
+    def needs_end(self) -> bool:
+        """Whether it can hold only once the process has ended."""
+        wants_receipt = self.valid is not None or self.reverts is not None
+        has_values = bool(self.assertions or self.gas_assertions)
+        return wants_receipt or has_values or self.status in ("done", "aborted")
+
+    @property
+    def name(self) -> str:
+        return f"{self.step_id} #{self.occurrence}"
+
+
+class TimelineGroup(_Expectation):
+    label: str = ""
+    mode: Literal["allOf", "anyOf"] = "allOf"
+    alternatives: list[StepExpectation] = Field(min_length=1)
+
+
+def _grouped(entry: Any) -> Any:
+    """Scenarios list steps without the groups that plans put around them."""
+    is_flat = isinstance(entry, dict) and "alternatives" not in entry
+    return {"alternatives": [entry]} if is_flat else entry
+
+
+class SessionExpectation(_Expectation):
+    timeline: list[Annotated[TimelineGroup, BeforeValidator(_grouped)]] = []
+    final_statuses: list[Annotated[ProcessStatus | None, BeforeValidator(_unless_any)]] = []
+    final_step: str = ""
+    order: list[str] = []
+    """Steps that end in this order. A name that is repeated means the next occurrence."""
+    counts: list[Assertion] = []
+    """How many processes each step has; `field` is the step."""
+    gas_assertions: list[Assertion] = []
+
+    @model_validator(mode="after")
+    def _any_is_no_check(self) -> Self:
+        if None in self.final_statuses:
+            self.final_statuses = []
+        return self
+
+    @property
+    def steps(self) -> Iterator[StepExpectation]:
+        return (step for group in self.timeline for step in group.alternatives)
+
+    @property
+    def step_ids(self) -> list[str]:
+        """Every step that it names."""
+        counted = [count.field for count in self.counts]
+        final = [self.final_step] if self.final_step else []
+        return [*(step.step_id for step in self.steps), *self.order, *counted, *final]
+
+    @property
+    def accepts_live_session(self) -> bool:
+        statuses = self.final_statuses or [step.status for step in self.steps if step.exist]
+        return any(status in LIVE for status in statuses)

@@ -1,0 +1,136 @@
+"""Comparing an actual value with an expected one."""
+
+import operator
+import re
+from collections.abc import Callable
+from enum import Enum
+from typing import Any, Literal, TypeAlias, get_args
+
+from xgr_suite.records import UnknownNameError
+from xgr_suite.xdala.casts import is_absent
+from xgr_suite.xdala.cel.standard import regex
+from xgr_suite.xdala.faults import EvaluationError
+from xgr_suite.xdala.values import exact_number, is_number, show, to_text
+
+Operator: TypeAlias = Literal[
+    "eq",
+    "ne",
+    "gt",
+    "gte",
+    "lt",
+    "lte",
+    "exists",
+    "missing",
+    "empty",
+    "contains",
+    "notContains",
+    "startsWith",
+    "endsWith",
+    "regex",
+]
+
+
+class Absent(Enum):
+    """The actual value of a field that is not there, which is not the same as null."""
+
+    ABSENT = "absent"
+
+
+ABSENT = Absent.ABSENT
+UNARY: tuple[Operator, ...] = ("exists", "missing", "empty")
+WORDS: dict[Operator, str] = {
+    "eq": "=",
+    "ne": "!=",
+    "gt": ">",
+    "gte": ">=",
+    "lt": "<",
+    "lte": "<=",
+    "notContains": "not contains",
+    "startsWith": "starts with",
+    "endsWith": "ends with",
+}
+_SPELLINGS: dict[str, Operator] = {
+    **{name.lower(): name for name in get_args(Operator)},
+    **{word.replace(" ", ""): name for name, word in WORDS.items()},
+    "==": "eq",
+    "equals": "eq",
+    "neq": "ne",
+    "notequals": "ne",
+    "ge": "gte",
+    "le": "lte",
+    "notexists": "missing",
+    "matches": "regex",
+}
+_NUMERIC_TYPES = re.compile(r"u?int\d*|double|decimal|number|timestamp_ms|duration_ms")
+_HEX = re.compile(r"0x[0-9a-fA-F]+")
+_DELIMITED = re.compile(r"/(.+)/([ims]*)", re.DOTALL)
+_ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
+_ON_TEXT: dict[str, Callable[[str, str], bool]] = {
+    "contains": operator.contains,
+    "notContains": lambda text, part: part not in text,
+    "startsWith": str.startswith,
+    "endsWith": str.endswith,
+    "regex": lambda text, pattern: _search(pattern)(text) is not None,
+}
+
+
+def operator_named(spelling: str) -> Operator:
+    try:
+        return _SPELLINGS[re.sub(r"[\s_-]", "", spelling).lower()]
+    except KeyError:
+        raise UnknownNameError("operator", spelling, get_args(Operator)) from None
+
+
+def check_operand(op: Operator, expected: Any) -> None:
+    """Raises `ValueError` for an expected value that could pass, or never pass, by accident."""
+    if op in UNARY:
+        return
+    if expected is None or expected == "":
+        raise ValueError("the expected value is blank; give one, or use the operator `empty`")
+    if op in _ORDERINGS and exact_number(expected) is None and not str(expected).startswith("$"):
+        raise ValueError(f"`{WORDS[op]}` needs a number, not {show(expected)}")
+    if op == "regex":
+        try:
+            _search(to_text(expected))
+        except EvaluationError as error:
+            raise ValueError(str(error)) from None
+
+
+def holds(op: Operator, actual: Any, expected: Any, value_type: str = "") -> bool:
+    """An absent value satisfies only `missing`, so a misspelt field cannot pass `ne`."""
+    if actual is ABSENT or op in ("exists", "missing"):
+        return op == ("missing" if actual is ABSENT else "exists")
+    if op == "empty":
+        return is_absent(actual)
+    if op in ("eq", "ne"):
+        return same(actual, expected, value_type) == (op == "eq")
+    if op in _ORDERINGS:
+        left, right = exact_number(actual), exact_number(expected)
+        return left is not None and right is not None and _ORDERINGS[op](left, right)
+    if isinstance(actual, list) and op in ("contains", "notContains"):
+        return any(same(item, expected) for item in actual) == (op == "contains")
+    return _ON_TEXT[op](to_text(actual), to_text(expected))
+
+
+def same(actual: Any, expected: Any, value_type: str = "") -> bool:
+    """Equality by value: receipts hold 256-bit numbers as text, and addresses in either case."""
+    if isinstance(actual, list) and isinstance(expected, list):
+        return len(actual) == len(expected) and all(map(same, actual, expected))
+    if isinstance(actual, dict) and isinstance(expected, dict):
+        return actual.keys() == expected.keys() and all(
+            same(actual[k], expected[k]) for k in actual
+        )
+    if isinstance(actual, bool) or isinstance(expected, bool):
+        return to_text(actual).lower() == to_text(expected).lower()
+    by_value = is_number(actual) or is_number(expected) or _NUMERIC_TYPES.fullmatch(value_type)
+    if by_value and value_type != "string":
+        number = exact_number(actual)
+        return number is not None and number == exact_number(expected)
+    left, right = to_text(actual), to_text(expected)
+    return left.lower() == right.lower() if _HEX.fullmatch(left) else left == right
+
+
+def _search(pattern: str) -> Callable[[str], Any]:
+    """RE2, with flags also accepted in the form `/pattern/i`."""
+    delimited = _DELIMITED.fullmatch(pattern)
+    return regex(f"(?{delimited[2]}){delimited[1]}" if delimited and delimited[2] else pattern)

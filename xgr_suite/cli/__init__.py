@@ -1,0 +1,49 @@
+"""The command line. Commands import what they need when they run, so that --help is instant."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from xgr_suite import __version__
+from xgr_suite.cli import init, run, signer
+from xgr_suite.errors import XgrSuiteError
+
+app = typer.Typer(
+    name="xgr-suite",
+    no_args_is_help=True,
+    # Rich would print local variables, keys among them, and triples the time of --help.
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"xgr-suite {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Test XDaLa processes on a local chain, and see why a check failed."""
+
+
+app.command()(run.run)
+app.command()(init.init)
+app.add_typer(signer.app, name="signer")
+
+
+def main() -> None:
+    try:
+        app(prog_name="xgr-suite")
+    except XgrSuiteError as error:
+        from xgr_suite.cli.terminal import show_error
+
+        show_error(error)
+        sys.exit(2)

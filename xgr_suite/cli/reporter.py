@@ -1,0 +1,86 @@
+"""What `run` prints: progress, each case as it ends, and the summary."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from xgr_suite.cli.terminal import err, out
+from xgr_suite.formats.cases import Case
+from xgr_suite.results import wording
+from xgr_suite.results.explain import STATUS_STYLES, explain, headline
+from xgr_suite.results.model import CaseResult, RunHeader, RunSummary
+from xgr_suite.results.wording import printable
+
+_FAILURES_EXPLAINED = 25
+_RERUNS_LISTED = 10
+_ERASE_LINE = "\r\x1b[2K"
+
+
+class Reporter:
+    def __init__(self, cases: Sequence[Case], rerun_options: list[str], verbose: bool) -> None:
+        self._cases = cases
+        self._rerun_options = rerun_options
+        self._verbose = verbose
+        self._finished = 0
+        self._failures: dict[str, list[int]] = defaultdict(list)
+        self._explained = 0
+        self._is_live = err.is_terminal and not err.is_dumb_terminal
+
+    def begin(self, header: RunHeader) -> None:
+        line = f"Running {wording.plural(len(self._cases), 'case')} on {header.network}"
+        if header.development_accounts:
+            line += f", with development accounts for {', '.join(header.development_accounts)}"
+        err.print(printable(line), style="dim")
+        self._progress()
+
+    def case(self, result: CaseResult) -> None:
+        self._finished += 1
+        is_failure = result.status not in ("passed", "skipped")
+        self._explained += is_failure
+        lines = [headline(result)]
+        if self._verbose or not is_failure or self._explained <= _FAILURES_EXPLAINED:
+            lines += explain(result, verbose=self._verbose)
+        if is_failure:
+            self._failures[result.file].append(result.number)
+        if len(lines) > 1 and (is_failure or self._verbose):
+            lines.append(Text())
+        self._erase()
+        out.print(Text("\n").join(lines))
+        self._progress()
+
+    def end(self, summary: RunSummary) -> None:
+        self._erase()
+        tallies = [
+            Text(f"{summary.counts[status]} {status}", style)
+            for status, style in STATUS_STYLES.items()
+            if status in summary.counts
+        ]
+        if not_run := len(self._cases) - self._finished:
+            tallies.append(Text(f"{not_run} not run", "yellow"))
+        ending = " (interrupted)" if summary.interrupted else ""
+        elapsed = f" in {wording.span(summary.duration_ms / 1000)}{ending}"
+        out.print(Text("\n") + Text(", ").join(tallies) + Text(elapsed))
+        if self._explained > _FAILURES_EXPLAINED and not self._verbose:
+            out.print(f"Only the first {_FAILURES_EXPLAINED} were explained; -v explains all.")
+        reruns = [(file, number) for file, numbers in self._failures.items() for number in numbers]
+        if reruns:
+            out.print("\nTo run again:", style="bold")
+        for file, number in reruns[:_RERUNS_LISTED]:
+            words = ["xgr-suite", "run", file, "--case", str(number), *self._rerun_options]
+            out.print(f"  {printable(shlex.join(words), limit=4000)}")
+        if len(reruns) > _RERUNS_LISTED:
+            out.print(f"  … and {len(reruns) - _RERUNS_LISTED} more", style="dim")
+
+    def _progress(self) -> None:
+        if self._is_live and self._finished < len(self._cases):
+            title = printable(self._cases[self._finished].title)
+            line = Text(f"[{self._finished + 1}/{len(self._cases)}] {title}", "dim")
+            line.truncate(err.width - 1, overflow="ellipsis")
+            err.print(line, end="")
+
+    def _erase(self) -> None:
+        if self._is_live:
+            err.file.write(_ERASE_LINE)
+            err.file.flush()

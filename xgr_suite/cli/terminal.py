@@ -1,0 +1,22 @@
+"""Results go to standard output; progress and diagnostics go to standard error."""
+
+import io
+import sys
+
+from rich.console import Console
+
+from xgr_suite.errors import XgrSuiteError
+from xgr_suite.results.explain import problem_lines
+from xgr_suite.results.model import Problem
+
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(errors="replace")  # a legacy code page lacks the tree's lines
+
+# No markup: what is printed holds users' text, and [brackets] are everywhere in rules.
+out = Console(soft_wrap=True, markup=False, highlight=False, emoji=False)
+err = Console(soft_wrap=True, markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def show_error(error: XgrSuiteError) -> None:
+    for line in problem_lines(Problem.of(error)):
+        err.print(line)

@@ -1,0 +1,1 @@
+"""The server side: anvil, the engine beside it, its clock and its API mocks."""

@@ -1,0 +1,117 @@
+"""Finding, starting, talking to and stopping anvil."""
+
+import http.client
+import os
+import platform
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from xgr_suite.chain.network import LOCAL_CHAIN_ID
+from xgr_suite.chain.rpc import JsonRpc
+from xgr_suite.chain.toolchain import npm_package, pins
+from xgr_suite.errors import ChainError, ToolchainError
+
+_REMEDY = "Install Node.js with npm, or install Foundry so that anvil is on PATH."
+_START_SECONDS = 30
+_ANSWER_SECONDS = 120
+
+
+class AnvilLostError(ChainError):
+    def __init__(self, why: str) -> None:
+        super().__init__(
+            f"anvil stopped in the middle of the run ({why})",
+            remedy="Run the case again. If it recurs, see whether the machine is short of memory.",
+        )
+
+
+def find_anvil(configured: str = "") -> str:
+    if found := shutil.which(configured or "anvil"):
+        return found
+    if configured:
+        raise ToolchainError(
+            f"there is no program {configured!r}",
+            place="xgr-suite.toml (devnet.anvil)",
+            remedy="Correct the path, or remove the setting to have anvil installed for you.",
+        )
+    arch = "arm64" if platform.machine().lower() in ("arm64", "aarch64") else "amd64"
+    package = npm_package(f"@foundry-rs/anvil-{sys.platform}-{arch}", pins()["anvil"], _REMEDY)
+    return str(package / "bin" / ("anvil.exe" if sys.platform == "win32" else "anvil"))
+
+
+class Anvil:
+    def __init__(self, program: str, genesis_time: int) -> None:
+        flags = [
+            *pins()["anvil_flags"],
+            f"--chain-id={LOCAL_CHAIN_ID}",
+            f"--timestamp={genesis_time}",
+        ]
+        self._warden = subprocess.Popen(
+            [
+                sys.executable,
+                "-I",
+                "-S",
+                str(Path(__file__).with_name("warden.py")),
+                program,
+                *flags,
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            # Out of the terminal's reach, so that Ctrl-C stops the runner first.
+            start_new_session=True,
+        )
+        self._connection: http.client.HTTPConnection | None = None
+        try:
+            self.authority = self._await_listening(program)
+            self.rpc = JsonRpc(self._post)
+            self.rpc.call("anvil_setLoggingEnabled", False)
+        except BaseException:
+            self.stop()
+            raise
+
+    def stop(self) -> None:
+        if self._connection:
+            self._connection.close()
+        assert self._warden.stdin and self._warden.stdout
+        if not self._warden.stdin.closed:
+            self._warden.stdin.close()
+            self._warden.wait()
+            self._warden.stdout.close()
+            if self._warden.returncode < 0:  # killed, so it could not end anvil itself
+                with suppress(ProcessLookupError):
+                    os.killpg(self._warden.pid, signal.SIGKILL)
+
+    def _await_listening(self, program: str) -> str:
+        assert self._warden.stdin and self._warden.stdout
+        deadline = threading.Timer(_START_SECONDS, os.write, (self._warden.stdin.fileno(), b"."))
+        deadline.start()
+        said = []
+        try:
+            for line in self._warden.stdout:
+                if line.startswith(b"Listening on"):
+                    return line.split()[-1].decode()
+                said.append(line.decode(errors="replace").strip())
+        finally:
+            deadline.cancel()
+        complaints = [line for line in said if "error" in line.lower()] or ["it printed no address"]
+        raise ToolchainError(
+            f"anvil did not start: {complaints[-1]}",
+            place=program,
+            remedy=f"Use anvil {pins()['anvil']}, or take this one off PATH to get that.",
+        )
+
+    def _post(self, body: bytes) -> bytes:
+        # http.client, because httpx spends longer on a request than anvil does on a block.
+        if self._connection is None:
+            self._connection = http.client.HTTPConnection(self.authority, timeout=_ANSWER_SECONDS)
+        try:
+            self._connection.request("POST", "/", body, {"Content-Type": "application/json"})
+            return self._connection.getresponse().read()
+        except (OSError, http.client.HTTPException) as error:
+            self._connection.close()
+            raise AnvilLostError(type(error).__name__) from None

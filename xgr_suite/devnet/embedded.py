@@ -1,0 +1,137 @@
+"""The devnet inside the test process: anvil, the engine, and a clock that skips idle time."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from xgr_suite.chain.network import LOCAL_CHAIN_ID, Deployment, Surroundings
+from xgr_suite.chain.rpc import RpcCall
+from xgr_suite.chain.transactions import Transaction
+from xgr_suite.devnet.anvil import Anvil, AnvilLostError, find_anvil
+from xgr_suite.devnet.host import EngineHost
+from xgr_suite.devnet.ledger import install_engine
+from xgr_suite.errors import ChainError
+from xgr_suite.records import Json
+from xgr_suite.settings import DevnetSettings
+from xgr_suite.signers.accounts import Account
+from xgr_suite.xdala.abi import bytes_of
+from xgr_suite.xdala.engine import TICK_SECONDS
+from xgr_suite.xdala.process import ProcessTable, Row, SessionKey
+
+OPENING_BALANCE = 1_000_000 * 10**18
+
+
+@dataclass
+class _Checkpoint:
+    key: Hashable
+    deployment: Deployment
+    snapshot: str
+    facts: dict[RpcCall, Any] = field(default_factory=dict)
+
+
+class EmbeddedNetwork:
+    """Starts anvil at the first case, and again after a case in which it was lost."""
+
+    chain_id = LOCAL_CHAIN_ID
+    _host: EngineHost
+
+    def __init__(self, settings: DevnetSettings) -> None:
+        self._settings = settings
+        self._program = find_anvil(settings.anvil)
+        self._start_time = self._now = int(settings.start_time.timestamp())
+        self._anvil: Anvil | None = None
+        self._genesis = ""
+        self._checkpoint: _Checkpoint | None = None
+        self.halted = ""
+
+    def open_case(
+        self,
+        key: Hashable,
+        accounts: Sequence[str],
+        surroundings: Surroundings,
+        deploy: Callable[[], Deployment],
+    ) -> Deployment:
+        self._now, self.halted = self._start_time, ""
+        key = (key, *accounts)
+        if self._anvil:
+            try:
+                self._rewind(self._anvil, key)
+            except AnvilLostError:
+                self.close()
+        anvil = self._anvil or self._launch()
+        if self._checkpoint is None:
+            self._host = EngineHost(anvil.rpc, surroundings, self.now)
+            anvil.rpc.batch([("anvil_setBalance", a, hex(OPENING_BALANCE)) for a in accounts])
+            self._checkpoint = _Checkpoint(key, deploy(), anvil.rpc.call("evm_snapshot"))
+        self._host = EngineHost(anvil.rpc, surroundings, self.now)
+        self._host.ledger.facts = self._checkpoint.facts
+        self._host.ledger.errors = self._checkpoint.deployment.errors
+        return self._checkpoint.deployment
+
+    def _launch(self) -> Anvil:
+        self._anvil = Anvil(self._program, self._start_time)
+        install_engine(self._anvil.rpc)
+        self._genesis = self._anvil.rpc.call("evm_snapshot")
+        return self._anvil
+
+    def _rewind(self, anvil: Anvil, key: Hashable) -> None:
+        """Back to this deployment if it is the one we hold, else to genesis."""
+        if self._checkpoint and self._checkpoint.key != key:
+            self._checkpoint = None
+        snapshot = self._checkpoint.snapshot if self._checkpoint else self._genesis
+        # A revert keeps the pool, and uses up its snapshot.
+        if not anvil.rpc.batch([("anvil_dropAllTransactions",), ("evm_revert", snapshot)])[1]:
+            raise ChainError("anvil has lost the snapshot that isolates cases")
+        if self._checkpoint:
+            self._checkpoint.snapshot = anvil.rpc.call("evm_snapshot")
+        else:
+            self._genesis = anvil.rpc.call("evm_snapshot")
+
+    def now(self) -> int:
+        return self._now
+
+    def advance(self, deadline: int | None) -> bool:
+        engine, bound = self._host.engine, self._settings.max_processes
+        due = engine.next_due()
+        if due is None or (deadline is not None and max(due, self._now) > deadline):
+            self._now = max(self._now, deadline or 0)
+            return False
+        if engine.processes_created > bound:
+            self.halted = f"the case was stopped at its bound of {bound} processes"
+            return False
+        self._now = max(due, self._now)
+        engine.tick(bound)
+        self._now += TICK_SECONDS
+        return True
+
+    def pass_time(self, seconds: int) -> None:
+        deadline = self._now + seconds
+        while self.advance(deadline):
+            pass
+
+    def transact(self, transactions: Sequence[Transaction]) -> list[Json]:
+        return self._host.ledger.transact(transactions)
+
+    def call(self, call: Json) -> bytes:
+        self._host.ledger.flush()
+        return self._host.ledger.call(call)
+
+    def code(self, address: str) -> bytes:
+        return bytes_of(self._host.ledger.code(address))
+
+    def balance(self, address: str) -> int:
+        return self._host.ledger.balance(address)
+
+    def xgr(self, method: str, params: Json) -> Any:
+        return self._host.methods[method]([params])
+
+    def processes(self, owner: Account, session_id: int) -> ProcessTable[Row]:
+        return self._host.engine.sessions[SessionKey(owner.address, session_id)].table
+
+    def receipts(self, session: SessionKey) -> list[Json]:
+        return self._host.ledger.receipts(session)
+
+    def close(self) -> None:
+        if self._anvil:
+            self._anvil.stop()
+        self._anvil = self._checkpoint = None

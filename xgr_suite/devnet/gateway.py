@@ -1,0 +1,107 @@
+"""What rules can reach: mocks, the hosts that were allowed, and the chain. Nothing else."""
+
+from collections import Counter
+from dataclasses import replace
+from urllib.parse import unquote, urljoin, urlsplit
+
+from xgr_suite.chain.network import Surroundings
+from xgr_suite.devnet.ledger import AnvilLedger
+from xgr_suite.errors import nearest
+from xgr_suite.formats.mocks import Route
+from xgr_suite.xdala import limits
+from xgr_suite.xdala.faults import CallFailedError, GapError
+from xgr_suite.xdala.world import HttpReply, HttpRequest
+
+LOCAL_RPC = "local"
+_REDIRECTS = (301, 302, 303, 307, 308)
+_KEPT_TO_ONE_HOST = ("authorization", "cookie")
+
+
+class Gateway:
+    def __init__(self, ledger: AnvilLedger, surroundings: Surroundings) -> None:
+        self._ledger = ledger
+        self._surroundings = surroundings
+        self._routes = {route.key: route for route in surroundings.mocks}
+        self._calls: Counter[tuple[str, str, str]] = Counter()
+        self._allowed = {host_of(host) for host in surroundings.allow_hosts}
+        self._unreachable = {host_of(name) for name in surroundings.unreachable}
+
+    def read(self, to: str, data: bytes, rpc: str = "") -> bytes:
+        if host_of(rpc) in self._unreachable or to in self._unreachable:
+            raise CallFailedError(f"{rpc or to} is declared unreachable")
+        target = self._surroundings.rpcs.get(rpc) if rpc else LOCAL_RPC
+        if target == LOCAL_RPC:
+            return self._ledger.read(to, data)
+        if target is None:
+            raise GapError(
+                f"the read's rpc {rpc!r} is not mapped",
+                f'Map it under [rpcs] in xgr-suite.toml, to "{LOCAL_RPC}" or to a URL. '
+                f"If it is meant to be down, pass --unreachable {host_of(rpc)}",
+            )
+        from xgr_suite.devnet import outside
+
+        return outside.read(target, to, data)
+
+    def fetch(self, request: HttpRequest) -> HttpReply:
+        elapsed = 0
+        for _ in range(limits.HTTP_REDIRECTS + 1):
+            reply = self._answer(request)
+            elapsed += reply.elapsed_ms
+            if elapsed >= request.timeout_ms:
+                error = f"no answer within {request.timeout_ms} ms"
+                return HttpReply(elapsed_ms=request.timeout_ms, error=error)
+            if reply.status not in _REDIRECTS or not reply.location:
+                return replace(reply, elapsed_ms=elapsed)
+            request = _redirected(request, reply)
+        return HttpReply(elapsed_ms=elapsed, error=f"more than {limits.HTTP_REDIRECTS} redirects")
+
+    def _answer(self, request: HttpRequest) -> HttpReply:
+        host = host_of(request.url)
+        if not host or not request.url.lower().startswith(("http://", "https://")):
+            return HttpReply(error="the URL is not an http or https one")
+        path = urlsplit(request.url).path or "/"
+        keys = [(request.method, h, p) for h in (host, "") for p in (path, unquote(path))]
+        if route := next(filter(None, map(self._routes.get, keys)), None):
+            return self._mocked(route, request)
+        if host in self._unreachable:
+            return HttpReply(error=f"{host} is declared unreachable")
+        if host in self._allowed:
+            from xgr_suite.devnet import outside
+
+            return outside.fetch(request)
+        wanted = f"{request.method} {path}"
+        near = nearest(wanted, (f"{method} {h}{p}" for method, h, p in self._routes), cutoff=0.75)
+        raise GapError(
+            f"no mock answers {request.method} {host}{path}, so the call was not sent",
+            (f"The nearest mock is {near}. " if near else "")
+            + f"Add a mock for {wanted} (--mocks FILE), or pass --allow-host {host}",
+        )
+
+    def _mocked(self, route: Route, request: HttpRequest) -> HttpReply:
+        reply = route.reply(self._calls[route.key])
+        self._calls[route.key] += 1
+        if reply.fault == "timeout":
+            return HttpReply(elapsed_ms=request.timeout_ms)
+        if reply.fault == "connection":
+            return HttpReply(elapsed_ms=reply.delay_ms, error="the connection failed")
+        location = next((v for name, v in reply.headers.items() if name.lower() == "location"), "")
+        return HttpReply(reply.status, reply.content, reply.delay_ms, location=location)
+
+
+def host_of(text: str) -> str:
+    """The host of a URL or of `host:port`, in lower case."""
+    try:
+        return urlsplit(text if "//" in text else f"//{text}").hostname or text.lower()
+    except ValueError:
+        return ""
+
+
+def _redirected(request: HttpRequest, reply: HttpReply) -> HttpRequest:
+    try:
+        request, before = replace(request, url=urljoin(request.url, reply.location)), request
+    except ValueError:
+        raise CallFailedError("it redirects to a malformed URL") from None
+    if host_of(request.url) != host_of(before.url):
+        headers = {k: v for k, v in request.headers.items() if k.lower() not in _KEPT_TO_ONE_HOST}
+        request = replace(request, headers=headers)
+    return request if reply.status in (307, 308) else replace(request, method="GET", body="")

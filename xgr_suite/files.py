@@ -1,0 +1,73 @@
+"""Reading and writing files so that a failure names the file and loses nothing."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from xgr_suite.errors import BadInputError
+
+MAX_FILE_BYTES = 512 * 2**20
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        if path.stat().st_size > limit:
+            raise BadInputError(
+                f"the file is larger than the limit of {limit // 2**20} MB",
+                place=str(path),
+                remedy="Split it into smaller files.",
+            )
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInputError(
+            f"cannot read the file ({error.strerror})", place=str(path), remedy="Check the path."
+        ) from None
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    data = read_bytes(path, limit)
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise BadInputError(
+            "the file is not UTF-8 text", place=f"{path}:{line}", remedy="Save it as UTF-8."
+        ) from None
+
+
+@contextmanager
+def atomic_writer(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """A file that replaces `path` only once it is complete and on disk."""
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str, mode: int = 0o666) -> None:
+    with atomic_writer(path, mode) as file:
+        file.write(text.encode())
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns a failure to write into an error that names `path`."""
+    try:
+        yield
+    except OSError as error:
+        raise BadInputError(
+            f"cannot write the file ({error.strerror})",
+            place=str(path),
+            remedy="Check the folder's permissions and free space, or choose another path.",
+        ) from None

@@ -1,0 +1,1 @@
+"""Users' files: reading them into cases, with errors that point at the place."""

@@ -1,0 +1,110 @@
+"""The things that a scenario does, and the things that it looks at."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from xgr_suite.checks.expectations import Assertion, SessionExpectation
+from xgr_suite.formats.documents import Place
+from xgr_suite.records import Json
+from xgr_suite.xdala.process import ProcessStatus
+
+DEFAULT_TIMEOUT_MS = 60_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Action:
+    place: Place
+
+
+@dataclass(frozen=True, kw_only=True)
+class StartSession(_Action):
+    session: str
+    plan: str
+    starter: str
+    step_id: str
+    payload: Json
+    """Whole: the plan's payload, the step's own, and the allow list."""
+    max_total_gas: int = 0
+    refused: bool | str = False
+    """Whether a refusal is expected, or part of the reason for it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WaitForStep(_Action):
+    session: str
+    step_id: str
+    status: ProcessStatus
+    occurrence: int = 1
+    timeout_ms: int = DEFAULT_TIMEOUT_MS
+
+
+@dataclass(frozen=True, kw_only=True)
+class WakeUp(_Action):
+    session: str
+    step_id: str
+    caller: str
+    """An alias; empty for the session's owner."""
+    payload: Json = field(default_factory=dict)
+    refused: bool | str = False
+    timeout_ms: int = DEFAULT_TIMEOUT_MS
+    """How long to let the session run for a process to be waiting there."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class KillSession(_Action):
+    session: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdvanceTime(_Action):
+    seconds: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SendTransaction(_Action):
+    sender: str
+    to: str
+    function: str = ""
+    arguments: list[Any] = field(default_factory=list)
+    value: int = 0
+    reverts: bool | str = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssertSession(_Action):
+    session: str
+    expect: SessionExpectation
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssertState(_Action):
+    """A view function's result or, with no function, the coin balance of `to`."""
+
+    to: str
+    function: str = ""
+    arguments: list[Any] = field(default_factory=list)
+    value: list[Assertion] = field(default_factory=list)
+    change: list[Assertion] = field(default_factory=list)
+    """On the difference from before the first action."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssertEvents(_Action):
+    emitter: str
+    event: str
+    where: list[Assertion]
+    count: list[Assertion]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssertRequests(_Action):
+    method: str
+    host: str
+    path: str
+    where: list[Assertion]
+    count: list[Assertion]
+
+
+Move: TypeAlias = StartSession | WaitForStep | WakeUp | KillSession | AdvanceTime | SendTransaction
+Look: TypeAlias = AssertSession | AssertState | AssertEvents | AssertRequests
+Action: TypeAlias = Move | Look

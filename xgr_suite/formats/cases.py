@@ -1,0 +1,95 @@
+"""A chain case, whatever file it came from: the plans to deploy and the actions to take."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from xgr_suite.checks.expectations import SessionExpectation
+from xgr_suite.errors import XgrSuiteError
+from xgr_suite.formats.actions import Action
+from xgr_suite.formats.bundles import Bundle
+from xgr_suite.formats.documents import Place
+from xgr_suite.formats.mocks import Route
+from xgr_suite.records import Json
+
+DEFAULT_ALIAS = "owner"
+
+
+@dataclass(frozen=True, slots=True)
+class SoliditySource:
+    file: Path
+    """Imports are resolved from here, even if the text is embedded in a plan."""
+    text: str
+    contract_name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Artifact:
+    abi: list[Json]
+    bytecode: bytes
+    runtime_code: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class SetupContract:
+    key: str
+    place: Place
+    code: SoliditySource | Artifact | None
+    deployer: str
+    arguments: list[Any] = field(default_factory=list)
+    address: str = ""
+    """Used as it is if it has code, or if there is nothing to deploy in its place."""
+    always: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """A bundle, who deploys it and who may run it, and how a session of it starts by default."""
+
+    key: str
+    place: Place
+    bundle: Bundle
+    owner: str
+    starter: str
+    step_id: str
+    executors: list[str] = field(default_factory=list)
+    rule_executors: dict[str, list[str]] = field(default_factory=dict)
+    contracts: list[SetupContract] = field(default_factory=list)
+    payload: Json = field(default_factory=dict)
+    wake_up: Json = field(default_factory=dict)
+    max_total_gas: int = 0
+    expect: SessionExpectation = field(default_factory=SessionExpectation)
+    encrypted_rules: list[str] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class Listing:
+    """What every kind of case has, so that it can be chosen, reported and run again."""
+
+    title: str
+    file: Path
+    id: str = ""
+    number: int = 1
+    """Its position in its file."""
+
+
+@dataclass(kw_only=True)
+class ChainCase(Listing):
+    place: Place
+    plans: dict[str, Plan]
+    actions: list[Action]
+    actors: list[str] = field(default_factory=list)
+    mocks: list[Route] = field(default_factory=list)
+    unreachable: list[str] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True)
+class BrokenCase(Listing):
+    """A case or file that cannot be read. It is reported, and its neighbours still run."""
+
+    error: XgrSuiteError
+    is_whole_file: bool = False
+
+
+Case: TypeAlias = ChainCase | BrokenCase

@@ -1,0 +1,152 @@
+"""JSON and YAML files as plain data that remembers where each part came from."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import jiter
+from pydantic import BaseModel, ValidationError
+
+from xgr_suite.errors import BadInputError, suggest
+from xgr_suite.files import read_text
+from xgr_suite.records import KeyPath, UnknownNameError, dotted
+
+YAML_SUFFIXES = (".yaml", ".yml")
+_M = TypeVar("_M", bound=BaseModel)
+_POSITION = re.compile(r"(.*) at line (\d+) column (\d+)", re.DOTALL)
+_PUNCTUATION = re.compile(r"[\s,:]*")
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A value and where it stands. Its line is looked up only when an error needs it."""
+
+    file: Path
+    data: Any = field(repr=False, compare=False)
+    path: KeyPath = ()
+    embedded_in: KeyPath | None = None
+    """The path of the string that holds this document, for JSON inside JSON."""
+
+    def at(self, *keys: str | int) -> "Place":
+        """Goes as far along `keys` as the data does."""
+        data, path = self.data, self.path
+        for key in keys:
+            in_list = isinstance(data, list) and isinstance(key, int) and key < len(data)
+            if in_list or (isinstance(data, dict) and key in data):
+                data, path = data[key], (*path, key)
+        return Place(self.file, data, path, self.embedded_in)
+
+    def each(self) -> Iterator["Place"]:
+        keys = range(len(self.data)) if isinstance(self.data, list) else self.data
+        return (self.at(key) for key in keys) if isinstance(self.data, list | dict) else iter(())
+
+    def find(self, text: str) -> "Place":
+        """The shallowest key or value under this place that is `text`; else this place."""
+        queue = [self]
+        for place in queue:
+            if place.data == text or (place is not self and place.path[-1] == text):
+                return place
+            queue += place.each()
+        return self
+
+    def error(self, message: str, remedy: str = "") -> BadInputError:
+        return BadInputError(message, place=str(self), remedy=remedy)
+
+    def unknown(
+        self, kind: str, name: str, known: Iterable[str], within: str = ""
+    ) -> BadInputError:
+        return self.find(name).error(f"unknown {kind} {name!r}{within}", suggest(name, known))
+
+    def parse(self, model: type[_M]) -> _M:
+        try:
+            return model.model_validate(self.data)
+        except ValidationError as error:
+            raise self._explained(error) from None
+
+    def embedded(self) -> "Place":
+        """The JSON document that this string holds."""
+        if not isinstance(self.data, str):
+            return self
+        return Place(self.file, _parse_json(self.data, f"{self}, inside the string"), (), self.path)
+
+    def _explained(self, error: ValidationError) -> BadInputError:
+        # Of a union's complaints, the one that got furthest is about what the author meant.
+        problem = max(error.errors(), key=lambda problem: len(self.at(*problem["loc"]).path))
+        place, cause = self.at(*problem["loc"]), problem.get("ctx", {}).get("error")
+        if isinstance(cause, UnknownNameError):
+            return place.find(cause.name).error(cause.problem, cause.remedy)
+        if problem["type"] == "missing":
+            return place.error(f"the key {problem['loc'][-1]!r} is missing", "Add it.")
+        if problem["type"] == "literal_error" and isinstance(place.data, str):
+            return place.unknown("value", place.data, re.findall(r"'(.*?)'", problem["msg"]))
+        message = re.sub(r"^Value error, | or instance of \w+", "", problem["msg"])
+        return place.error(message.replace("Input should", "this should"), "Correct this value.")
+
+    def __str__(self) -> str:
+        outer = self.path if self.embedded_in is None else self.embedded_in
+        if not outer:
+            return str(self.file)
+        inner = "" if self.embedded_in is None or not self.path else f" > {dotted(self.path)}"
+        return f"{self.file}{_position(self.file, outer)} ({dotted(outer)}{inner})"
+
+
+def read_document(path: Path) -> Place:
+    text = read_text(path)
+    if path.suffix.lower() in YAML_SUFFIXES:
+        from xgr_suite.formats import yaml_data
+
+        return Place(path, yaml_data.load(text, path))
+    return Place(path, _parse_json(text, str(path)))
+
+
+def _parse_json(text: str, source: str) -> Any:
+    try:
+        return jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
+    except ValueError as error:
+        found = _POSITION.fullmatch(str(error))
+        problem, position = (found[1], f":{found[2]}:{found[3]}") if found else (str(error), "")
+        remedy = "Correct the syntax there. JSON allows no comments and no trailing commas."
+        if "duplicate key" in problem:
+            remedy = "Keep one of the two."
+        elif "recursion" in problem:
+            problem, remedy = "it nests deeper than 200 levels", "Flatten the data."
+        raise BadInputError(
+            f"invalid JSON: {problem}", place=source + position, remedy=remedy
+        ) from None
+
+
+def _position(file: Path, path: KeyPath) -> str:
+    """`:line:column`, or nothing if the file has changed or cannot be read twice."""
+    try:
+        text = read_text(file)
+        if file.suffix.lower() in YAML_SUFFIXES:
+            from xgr_suite.formats import yaml_data
+
+            line, column = yaml_data.position(text, path)
+        else:
+            offset = _json_offset(text, path)
+            line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+    except (BadInputError, ValueError, LookupError):
+        return ""
+    return f":{line}:{column}"
+
+
+def _json_offset(text: str, path: KeyPath) -> int:
+    def skip(offset: int) -> int:
+        return match.end() if (match := _PUNCTUATION.match(text, offset)) else offset
+
+    read = json.JSONDecoder().raw_decode
+    offset = skip(0)
+    for key in path:
+        offset = skip(offset + 1)
+        if isinstance(key, int):
+            for _ in range(key):
+                offset = skip(read(text, offset)[1])
+            continue
+        while (name := read(text, offset))[0] != key:
+            offset = skip(read(text, skip(name[1]))[1])
+        offset = skip(name[1])
+    return offset

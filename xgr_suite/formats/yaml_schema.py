@@ -1,0 +1,251 @@
+"""The shape of our own scenario files. The JSON Schema for editors is made from these models."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from xgr_suite.records import Json, StrictRecord
+from xgr_suite.xdala.casts import to_integer
+from xgr_suite.xdala.faults import EvaluationError
+from xgr_suite.xdala.process import ProcessStatus
+
+_UNIT_MS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
+_TERM = r"(\d{1,12}(?:\.\d+)?) ?(ms|s|m|h|d)"
+_COINS = re.compile(r"(-?\d{1,40}(?:\.\d{1,18})?) XGR")
+
+
+def milliseconds(duration: Any) -> int:
+    if type(duration) is int and duration == 0:
+        return 0
+    if not isinstance(duration, str) or not re.fullmatch(rf"(?:{_TERM} ?)+", duration):
+        raise ValueError("a duration needs a unit, as in 500ms, 90s, 1h30m or 7d")
+    return int(sum(Decimal(size) * _UNIT_MS[unit] for size, unit in re.findall(_TERM, duration)))
+
+
+def coins_as_wei(value: Any) -> Any:
+    """`1.5 XGR` in wei. Anything else is left as it is."""
+    if isinstance(value, str) and (amount := _COINS.fullmatch(value)):
+        whole, _, fraction = amount[1].partition(".")
+        return int(whole + fraction.ljust(18, "0"))
+    return value
+
+
+def _wei(value: Any) -> int:
+    try:
+        return to_integer(coins_as_wei(value))
+    except EvaluationError:
+        raise ValueError("an amount is a whole number of wei, or written as in 1.5 XGR") from None
+
+
+_TEXT_OR_NUMBER = WithJsonSchema({"type": ["string", "number"]})
+Duration: TypeAlias = Annotated[int, BeforeValidator(milliseconds), _TEXT_OR_NUMBER]
+Wei: TypeAlias = Annotated[int, Field(ge=0, lt=2**256), BeforeValidator(_wei), _TEXT_OR_NUMBER]
+Condition: TypeAlias = Any
+"""A value to equal, or operators with their values, as in `{gte: 1, lt: 10}`."""
+Outcome: TypeAlias = Literal[
+    "valid", "invalid", "exists", "absent", "done", "waiting", "running", "aborted"
+]
+
+
+class _Part(StrictRecord, use_attribute_docstrings=True, validate_by_name=False):
+    pass
+
+
+class Erc20(_Part):
+    symbol: str = "TEST"
+    decimals: int = Field(18, ge=0, le=77)
+    balances: dict[str, Any] = {}
+    """Opening balances in the smallest unit, by actor or address."""
+
+
+class ContractEntry(_Part):
+    source: str = ""
+    """A Solidity file."""
+    code: str = ""
+    """Solidity, written in place."""
+    artifact: str | Json = ""
+    """A Foundry or Hardhat artifact."""
+    erc20: Erc20 | None = None
+    """The ready-made test token."""
+    address: str = ""
+    name: str = ""
+    """The contract to deploy, if the file holds several."""
+    args: list[Any] = []
+    by: str = ""
+    always: bool = False
+    """Deploy a new one for every run on a shared network."""
+
+
+class BundleEntry(_Part):
+    file: str = ""
+    bundle_id: str = ""
+    orchestration: str | Json = ""
+    """An XRC-729 document or its file, in place of a bundle file."""
+    rules: dict[str, str | Json] = {}
+    """XRC-137 documents or their files, by alias."""
+    owner: str = ""
+    executors: list[str] = []
+    """Actors who may start it, besides the owner. "*" is anyone."""
+    orchestration_executors: list[str] = []
+    rule_executors: dict[str, list[str]] = {}
+    encrypt: list[str] = []
+    """Aliases of the rules to store encrypted."""
+
+
+class MockReply(_Part):
+    status: int = Field(200, ge=100, le=599)
+    headers: dict[str, str] = {}
+    body: Any = None
+    text: str = ""
+    delay: Duration = 0
+    fault: Literal["timeout", "connection"] | None = None
+
+
+class Permission(_Part):
+    rpc: list[str] | None = None
+    internal: list[str] | None = None
+    from_rules: list[str] | None = Field(None, alias="from")
+    """The rules that may send an internal wake-up."""
+
+
+class Start(_Part):
+    start: str
+    """The bundle to start a session of."""
+    name: str = Field("", alias="as")
+    at: str = ""
+    """The first step. By default, the first one in the orchestration."""
+    by: str = ""
+    payload: Json = {}
+    allow: dict[str, Permission] = {}
+    """Who may wake each step; `default` covers the others."""
+    max_total_gas: int = Field(0, ge=0, lt=2**256)
+    refused: bool | str = False
+
+
+class Wait(_Part):
+    wait: str
+    step: str = Field(alias="for")
+    status: ProcessStatus = "done"
+    occurrence: int = Field(1, ge=1)
+    timeout: Duration = 60_000
+
+
+class Wake(_Part):
+    wake: str
+    at: str
+    by: str = ""
+    payload: Json = {}
+    refused: bool | str = False
+    timeout: Duration = 60_000
+
+
+class Kill(_Part):
+    kill: str
+
+
+class Advance(_Part):
+    advance: Duration
+
+
+class Send(_Part):
+    send: str
+    """The contract, actor or address to send to."""
+    call: str = ""
+    args: list[Any] = []
+    value: Wei = 0
+    by: str
+    reverts: bool | str = False
+
+
+class StepChecks(_Part):
+    exists: bool = True
+    valid: bool | None = None
+    status: ProcessStatus | None = None
+    reverts: bool | str | None = None
+    input: dict[str, Condition] = {}
+    api: dict[str, Condition] = {}
+    read: dict[str, Condition] = {}
+    output: dict[str, Condition] = {}
+    gas: Condition = None
+
+
+class Expect(_Part):
+    expect: str
+    steps: dict[str, Outcome | StepChecks] = {}
+    """By step, or by `step#2` for a later occurrence."""
+    any_of: list[list[dict[str, Outcome | StepChecks]]] = []
+    """Groups of alternatives; one alternative of each group must hold."""
+    order: list[str] = []
+    count: dict[str, Condition] = {}
+    final: str = ""
+    status: ProcessStatus | Literal["any"] | list[ProcessStatus] | None = None
+    """The final status. It is `done` by default if `final` is given."""
+    gas: Condition = None
+
+
+class _State(_Part):
+    value: Condition = Field(None, alias="is")
+    change: Condition = None
+    """The difference from before the first step."""
+
+
+class Read(_State):
+    read: str
+    call: str
+    args: list[Any] = []
+
+
+class Balance(_State):
+    balance: str
+    token: str = ""
+
+
+class Event(_Part):
+    event: str
+    """A declaration, as in `Transfer(address indexed from, address indexed to, uint256 value)`."""
+    emitter: str = Field(alias="from")
+    args: dict[str, Condition] = {}
+    count: Condition = None
+
+
+class Request(_Part):
+    request: str
+    """A method and a path, as in `POST /risk/score`."""
+    query: dict[str, Condition] = {}
+    headers: dict[str, Condition] = {}
+    body: dict[str, Condition] = {}
+    count: Condition = None
+
+
+STEP_MODELS: dict[str, type[_Part]] = {
+    "start": Start,
+    "wait": Wait,
+    "wake": Wake,
+    "kill": Kill,
+    "advance": Advance,
+    "send": Send,
+    "expect": Expect,
+    "read": Read,
+    "balance": Balance,
+    "event": Event,
+    "request": Request,
+}
+
+
+class ScenarioFile(_Part):
+    """Steps and mocks are read later, once a row of `cases` has been filled into them."""
+
+    title: str = ""
+    id: str = ""
+    actors: list[str] = []
+    variables: dict[str, str] = {}
+    contracts: dict[str, str | ContractEntry] = {}
+    bundles: dict[str, str | BundleEntry] = Field(min_length=1)
+    mock_files: list[str] = []
+    mocks: Json = {}
+    unreachable: list[str] = []
+    """Hosts, `rpc` names and addresses that are meant not to answer."""
+    cases: str | list[Json] | None = None
+    steps: list[Json] = Field(min_length=1)

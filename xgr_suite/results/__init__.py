@@ -1,0 +1,1 @@
+"""The result bundle, and every view of it."""

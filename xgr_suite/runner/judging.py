@@ -1,0 +1,188 @@
+"""A case's checks, from its expectations and its evidence. It needs no network."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from xgr_suite.checks.evidence import ChainEvidence, Graph, Observation
+from xgr_suite.checks.expectations import Assertion, SessionExpectation
+from xgr_suite.checks.sessions import judge_session
+from xgr_suite.checks.values import count_checks, unjudged_checks, value_checks
+from xgr_suite.checks.verdicts import Check, Status, verdict
+from xgr_suite.formats import actions
+from xgr_suite.formats.cases import ChainCase
+from xgr_suite.formats.references import strings_in
+from xgr_suite.runner.addresses import AddressBook
+from xgr_suite.runner.subjects import agenda, subject
+from xgr_suite.xdala.process import LIVE
+from xgr_suite.xdala.values import exact_number
+
+
+@dataclass(slots=True)
+class Judgement:
+    checks: list[Check]
+    plan_checks: list[Check]
+
+
+def move_status(action: actions.Move, seen: Observation) -> Status:
+    word, part = _expected_of(action)
+    return verdict(seen.value == word and part in seen.problem)
+
+
+def _expected_of(action: actions.Move) -> tuple[str, str]:
+    """What the move should come to, and part of the reason if the test names one."""
+    match action:
+        case actions.WaitForStep():
+            return action.status, ""
+        case actions.StartSession() | actions.WakeUp() if action.refused:
+            return "refused", "" if action.refused is True else action.refused
+        case actions.SendTransaction() if action.reverts:
+            return "reverted", "" if action.reverts is True else action.reverts
+    return "accepted", ""
+
+
+def judge(
+    case: ChainCase, evidence: ChainEvidence, graphs: Mapping[str, Graph], book: AddressBook
+) -> Judgement:
+    found: dict[tuple[int, str], deque[Observation]] = defaultdict(deque)
+    for observation in evidence.observations:
+        found[observation.moment, observation.subject].append(observation)
+    sessions = {session.name: session for session in evidence.sessions}
+    result, derailed = Judgement([], []), False
+    reverts_expected: set[tuple[str, str]] = set()
+    for moment, action, counts in agenda(case):
+        label = subject(action)
+        seen = found[moment, label].popleft() if found[moment, label] else None
+        into = result.checks if counts else result.plan_checks
+        if isinstance(action, actions.AssertSession) and action.session in sessions:
+            session = sessions[action.session].as_of(seen.snapshot if seen else None)
+            expect = _resolved(action.expect, book, session.plan)
+            checks = judge_session(expect, session, graphs.get(session.graph))
+            into += checks
+            if counts:
+                reverts_expected |= {(c.session, c.pid) for c in checks if _accepts_revert(c)}
+                is_alive = any(step.status in LIVE for step in session.steps)
+                if evidence.halted and is_alive and not expect.accepts_live_session:
+                    into.append(_never_ended(session.name, evidence.halted))
+        elif seen is None or isinstance(action, actions.AssertSession):
+            status: Status = "skipped" if derailed else "pending"
+            reason = "an earlier step failed" if derailed else "the run did not look at this"
+            into.append(_bare(label, status, "action", reason))
+        elif isinstance(action, actions.Move):
+            into += _move_checks(action, seen, label)
+            derailed = move_status(action, seen) == "failed"
+        else:
+            into += _look_checks(action, seen, label, book)
+    result.checks += _unexpected_reverts(evidence, reverts_expected)
+    if not result.checks:
+        reason = "this case checks nothing; add an expectation"
+        result.checks.append(_bare("a check", "pending", "action", reason))
+    return result
+
+
+def _bare(label: str, status: Status, kind: str, reason: str) -> Check:
+    return Check(
+        label=label,
+        status=status,
+        kind=kind,
+        operator="exists",
+        expected=None,
+        actual=None,
+        reason=reason,
+    )
+
+
+def _move_checks(action: actions.Move, seen: Observation, label: str) -> Iterator[Check]:
+    status, (word, part) = move_status(action, seen), _expected_of(action)
+    # A start or a payment that merely went through proves nothing, so it cannot make a case pass.
+    is_routine = word == "accepted" and not isinstance(action, actions.WakeUp)
+    if status == "passed" and is_routine:
+        return
+    kind = "wait" if isinstance(action, actions.WaitForStep) else "action"
+    check = Check(label=label, status=status, kind=kind, expected=word, actual=seen.value)
+    check.reason = seen.problem
+    if part and seen.value == word:
+        check.operator, check.expected, check.actual = "contains", part, seen.problem
+    yield check
+
+
+def _look_checks(
+    action: actions.AssertState | actions.AssertEvents | actions.AssertRequests,
+    seen: Observation,
+    label: str,
+    book: AddressBook,
+) -> Iterator[Check]:
+    is_state = isinstance(action, actions.AssertState)
+    kind = (
+        "state" if is_state else "event" if isinstance(action, actions.AssertEvents) else "request"
+    )
+    if seen.value is None:
+        asked = (
+            action.value + action.change
+            if isinstance(action, actions.AssertState)
+            else action.count
+        )
+        status: Status = "failed" if seen.problem else "pending"
+        reason = seen.problem or "this network does not show the requests that rules make"
+        yield from unjudged_checks(label, kind, asked, status, reason)
+    elif isinstance(action, actions.AssertState):
+        yield from value_checks(label, kind, _filled(action.value, book), seen.value["now"])
+        label, change = f"change in {label}", _filled(action.change, book)
+        before, now = exact_number(seen.value["before"]), exact_number(seen.value["now"])
+        if before is None or now is None:
+            reason = "there is no number from before the first step to compare with"
+            yield from unjudged_checks(label, kind, change, "pending", reason)
+        else:
+            yield from value_checks(label, kind, change, str(int(now) - int(before)))
+    else:
+        where = _filled(action.where, book)
+        yield from count_checks(f"count of {label}", kind, seen.value, where, action.count)
+
+
+def _filled(assertions: list[Assertion], book: AddressBook, plan: str = "") -> list[Assertion]:
+    return [a.model_copy(update={"value": book.resolve(a.value, plan)}) for a in assertions]
+
+
+def _resolved(expect: SessionExpectation, book: AddressBook, plan: str) -> SessionExpectation:
+    values = [assertion.value for step in expect.steps for assertion in step.assertions]
+    if not any("$" in text or text.startswith("0x") for text in strings_in(values)):
+        return expect
+    expect = expect.model_copy(deep=True)
+    for step in expect.steps:
+        for assertion in step.assertions:
+            assertion.value = book.resolve(assertion.value, plan)
+    return expect
+
+
+def _accepts_revert(check: Check) -> bool:
+    expects_invalid = check.label.endswith(" valid") and check.expected is False
+    return check.kind == "call" or (check.kind == "timeline" and expects_invalid)
+
+
+def _unexpected_reverts(evidence: ChainEvidence, expected: set[tuple[str, str]]) -> Iterator[Check]:
+    for session in evidence.sessions:
+        for step in session.steps:
+            if step.call and step.call.reverted and (session.name, step.pid) not in expected:
+                yield Check(
+                    label=f"{step.step_id} inner call",
+                    status="failed",
+                    kind="call",
+                    expected="succeeded",
+                    actual="reverted",
+                    reason=step.reason,
+                    session=session.name,
+                    pid=step.pid,
+                )
+
+
+def _never_ended(session: str, halted: str) -> Check:
+    remedy = "expect the status `waiting` if it is meant to run for ever, or raise --max-processes"
+    return Check(
+        label="session ends",
+        status="failed",
+        kind="final",
+        expected=True,
+        actual=False,
+        reason=f"{halted}; {remedy}",
+        session=session,
+    )

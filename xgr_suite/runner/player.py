@@ -1,0 +1,214 @@
+"""Plays a case's actions on a network and writes down what each found. It judges nothing."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from xgr_suite.chain import sessions
+from xgr_suite.chain.deployer import failure_reason
+from xgr_suite.chain.network import Deployment, Network
+from xgr_suite.chain.transactions import Transaction, succeeded
+from xgr_suite.checks.evidence import Observation
+from xgr_suite.checks.expectations import SessionExpectation
+from xgr_suite.formats import actions, references
+from xgr_suite.formats.cases import ChainCase
+from xgr_suite.records import Json
+from xgr_suite.results.wording import span
+from xgr_suite.runner import probes
+from xgr_suite.runner.addresses import AddressBook
+from xgr_suite.runner.judging import move_status
+from xgr_suite.runner.recording import StartedSession, snapshot, state_of
+from xgr_suite.runner.subjects import agenda, subject
+from xgr_suite.signers.aliases import Signers
+from xgr_suite.xdala.faults import RefusedError
+from xgr_suite.xdala.process import LIVE, ProcessTable, Row, finality
+
+
+@dataclass(slots=True)
+class _Found:
+    value: Any = None
+    problem: str = ""
+
+
+class Player:
+    def __init__(
+        self,
+        case: ChainCase,
+        network: Network,
+        signers: Signers,
+        deployment: Deployment,
+        book: AddressBook,
+    ) -> None:
+        self._case = case
+        self._network = network
+        self._signers = signers
+        self._deployment = deployment
+        self._book = book
+        self._sent: list[Json] = []
+        self.sessions: dict[str, StartedSession] = {}
+        self.observations: list[Observation] = []
+
+    def play(self) -> None:
+        probe = probes.Probes(
+            self._network, self._book, self._deployment, self.sessions, self._sent
+        )
+        probe.remember_opening_state(self._case.actions)
+        derailed = False
+        for moment, action, counts in agenda(self._case):
+            seen = Observation(subject=subject(action), moment=moment, at=0)
+            if isinstance(action, actions.AssertSession):
+                if action.session not in self.sessions:
+                    continue
+                if counts:
+                    self._settle(self.sessions[action.session], action.expect)
+                table = self.sessions[action.session].table(self._network)
+                seen.snapshot = snapshot(table, self._network.now())
+            elif derailed:
+                continue
+            elif isinstance(action, actions.Move):
+                found = self._move(action)
+                seen.value, seen.problem = found.value, self._book.annotate(found.problem)
+                derailed = move_status(action, seen) == "failed"
+            else:
+                seen.value, seen.problem = probe.look(action)
+            seen.at = self._network.now()
+            self.observations.append(seen)
+
+    def _move(self, action: actions.Move) -> _Found:
+        try:
+            match action:
+                case actions.StartSession():
+                    return self._start(action)
+                case actions.WaitForStep():
+                    return self._wait(action)
+                case actions.WakeUp():
+                    return self._wake(action)
+                case actions.SendTransaction():
+                    return self._send(action)
+                case actions.KillSession():
+                    session = self._session(action.session)
+                    sessions.kill_session(self._network, session.owner, session.key.session_id)
+                case actions.AdvanceTime():
+                    self._network.pass_time(action.seconds)
+        except RefusedError as error:
+            return _Found("refused", f"{error.message}. {error.remedy}".removesuffix(". "))
+        return _Found("accepted")
+
+    def _session(self, name: str) -> StartedSession:
+        if name not in self.sessions:
+            raise RefusedError(f"the session {name} was never started")
+        return self.sessions[name]
+
+    def _start(self, action: actions.StartSession) -> _Found:
+        starter = self._signers.accounts[action.starter]
+        key = sessions.start_session(
+            self._network,
+            starter,
+            self._deployment.plans[action.plan],
+            action.step_id,
+            self._book.resolve(action.payload, action.plan),
+            action.max_total_gas,
+        )
+        plan = self._case.plans[action.plan]
+        self.sessions[action.session] = StartedSession(action.session, plan, starter, key)
+        self._book.entries[references.session_id(action.session)] = str(key.session_id)
+        self._book.entries[references.session_owner(action.session)] = key.owner
+        return _Found("accepted")
+
+    def _wait(self, action: actions.WaitForStep) -> _Found:
+        def has_been(table: ProcessTable[Row]) -> bool:
+            rows = table.by_step.get(action.step_id, [])
+            return sum(action.status in row.history for row in rows) >= action.occurrence
+
+        session = self._session(action.session)
+        if self._until(session, has_been, action.timeout_ms):
+            return _Found(action.status)
+        table = session.table(self._network)
+        rows = table.by_step.get(action.step_id)
+        state = state_of(table, self._network.now())
+        if not table.live:
+            problem = "the session ended first"
+        elif self._network.halted:
+            problem = self._network.halted
+        else:
+            problem = f"the wait timed out after {span(action.timeout_ms / 1000)}; {state}"
+        if rows and action.status == "waiting" and not any("waiting" in r.history for r in rows):
+            problem += f"; no timer or join ever held {action.step_id}"
+        return _Found(rows[-1].status if rows else "not reached", problem)
+
+    def _wake(self, action: actions.WakeUp) -> _Found:
+        def is_waiting(table: ProcessTable[Row]) -> bool:
+            return any(row.held and row.step_id == action.step_id for row in table.live.values())
+
+        session = self._session(action.session)
+        if action.timeout_ms:
+            self._until(session, is_waiting, action.timeout_ms)
+        caller = self._signers.accounts[action.caller] if action.caller else session.owner
+        payload = self._book.resolve(action.payload, session.plan.key)
+        if sessions.wake_step(self._network, caller, session.key, action.step_id, payload):
+            return _Found("accepted")
+        state = state_of(session.table(self._network), self._network.now())
+        return _Found("woke nobody", f"no process was waiting at {action.step_id}; {state}")
+
+    def _send(self, action: actions.SendTransaction) -> _Found:
+        to, data = probes.encode_call(action, self._book, self._network)
+        transaction = Transaction(self._signers.accounts[action.sender], to, data, action.value)
+        [receipt] = self._network.transact([transaction])
+        self._sent.append(receipt)
+        if succeeded(receipt):
+            return _Found("accepted")
+        return _Found(
+            "reverted", failure_reason(self._network, transaction, self._deployment.errors)
+        )
+
+    def _settle(self, session: StartedSession, expect: SessionExpectation) -> None:
+        """Runs the session to its end, or to the first rest that fits an expected `waiting`."""
+        may_rest = expect.accepts_live_session
+        self._until(session, lambda table: may_rest and _rests_as_expected(table, expect), None)
+
+    def _until(
+        self,
+        session: StartedSession,
+        reached: Callable[[ProcessTable[Row]], bool],
+        timeout_ms: int | None,
+    ) -> bool:
+        network = self._network
+        deadline = None if timeout_ms is None else network.now() + math.ceil(timeout_ms / 1000)
+        while not reached(table := session.table(network)):
+            if not table.live or not network.advance(deadline):
+                return False
+        return True
+
+
+def _rests_as_expected(table: ProcessTable[Row], expect: SessionExpectation) -> bool:
+    """Only rows are consulted: going on cannot change the values of a step that has run."""
+    live = table.live.values()
+    if not live or not all(row.held or row.status == "running" for row in live):
+        return False
+    final = max(live, key=finality)
+    if final.status not in (expect.final_statuses or LIVE):
+        return False
+    if expect.final_step not in ("", final.step_id):
+        return False
+
+    def has_got_to(step_id: str, occurrence: int, needs_receipt: bool) -> bool:
+        rows = table.by_step.get(step_id, [])
+        return len(rows) >= occurrence and not (
+            needs_receipt and rows[occurrence - 1].status in LIVE
+        )
+
+    def is_reached(group: list[bool], mode: str) -> bool:
+        return all(group) if mode == "allOf" else any(group)
+
+    counts = {count.field: len(table.by_step.get(count.field, [])) for count in expect.counts}
+    return all(count.holds_for(counts) for count in expect.counts) and all(
+        is_reached(
+            [
+                not step.exist or has_got_to(step.step_id, step.occurrence, step.needs_end)
+                for step in group.alternatives
+            ],
+            group.mode,
+        )
+        for group in expect.timeline
+    )

@@ -1,0 +1,84 @@
+"""Keeping secrets out of results. Checks are judged first, on the real values."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import parse_qsl, quote, urlsplit
+
+from xgr_suite.formats import references
+from xgr_suite.results.model import CaseResult
+from xgr_suite.xdala.payload import SECRET_PREFIX
+from xgr_suite.xdala.trace import ApiExchange
+
+MASK = "***"
+_CREDENTIAL_NAME = re.compile(
+    r"auth|secret|passw|credential|cookie|signature|^(sig|key|token)$|api.?key|[-_](key|token)$"
+    r"|(access|refresh|session|id)token",
+    re.IGNORECASE,
+)
+# Where users' values can end up. The rest is ours, and masking it would break the bundle.
+_FREE_TEXT = {
+    *("input", "output", "apiSaves", "contractSaves", "arguments", "value", "expected", "actual"),
+    *("url", "headers", "body", "error", "reason", "remarks", "problem", "causes", "detail"),
+    *("title", "id", "label", "subject", "notes"),
+}
+
+
+def secrets_in_payload(payload: dict[str, Any]) -> Iterator[str]:
+    return (v for k, v in payload.items() if k.startswith(SECRET_PREFIX) and isinstance(v, str))
+
+
+def secrets_in_url(url: str) -> Iterator[str]:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return
+    yield parts.password or parts.username or ""
+    yield from (value for name, value in parse_qsl(parts.query) if _CREDENTIAL_NAME.search(name))
+
+
+def secrets_in_request(request: ApiExchange) -> Iterator[str]:
+    yield from secrets_in_url(request.url)
+    for name, value in request.headers.items():
+        if _CREDENTIAL_NAME.search(name):
+            yield re.sub(r"^(?:Bearer|Basic|Token) ", "", value)
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        spellings = {
+            spelling
+            for secret in filter(None, secrets)
+            for spelling in (
+                secret,
+                quote(secret, safe=""),
+                json.dumps(secret, ensure_ascii=False)[1:-1],
+            )
+        }
+        # A very short secret is masked only where it stands alone, or no message would survive.
+        patterns = [
+            re.escape(text) if len(text) > 3 else rf"(?<!\w){re.escape(text)}(?!\w)"
+            for text in sorted(spellings, key=len, reverse=True)
+        ]
+        self._pattern = re.compile("|".join(patterns)) if patterns else None
+
+    def text(self, text: str) -> str:
+        return self._pattern.sub(MASK, text) if self._pattern else text
+
+    def value(self, value: Any) -> Any:
+        return references.map_strings(value, self.text)
+
+    def case(self, result: CaseResult) -> CaseResult:
+        if self._pattern is None:
+            return result
+        masked = CaseResult.model_validate(self._record(result.model_dump()))
+        masked.graphs = result.graphs
+        return masked
+
+    def _record(self, data: Any) -> Any:
+        if isinstance(data, list):
+            return [self._record(item) for item in data]
+        if not isinstance(data, dict):
+            return data
+        return {k: self.value(v) if k in _FREE_TEXT else self._record(v) for k, v in data.items()}

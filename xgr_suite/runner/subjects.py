@@ -1,0 +1,64 @@
+"""What each action asks, apart from what it expects. It labels checks and keys the evidence."""
+
+from collections.abc import Iterator
+
+from xgr_suite.formats import actions
+from xgr_suite.formats.cases import ChainCase
+from xgr_suite.xdala.values import to_text
+
+
+def agenda(case: ChainCase) -> Iterator[tuple[int, actions.Action, bool]]:
+    """Each action with its moment, and whether its checks count.
+
+    After the scenario's own actions, every session is judged by its plan. Those checks count only
+    if the scenario asserts nothing of that session.
+    """
+    moment = 0
+    for action in case.actions:
+        yield moment, action, True
+        moment += isinstance(action, actions.Move)
+    asserted = {a.session for a in case.actions if isinstance(a, actions.AssertSession)}
+    for start in case.actions:
+        if isinstance(start, actions.StartSession) and not start.refused:
+            plan = case.plans[start.plan]
+            look = actions.AssertSession(
+                place=plan.place, session=start.session, expect=plan.expect
+            )
+            yield moment, look, start.session not in asserted
+
+
+def subject(action: actions.Action) -> str:
+    match action:
+        case actions.StartSession():
+            return f"start {action.session}"
+        case actions.WaitForStep():
+            turn = f" #{action.occurrence}" if action.occurrence > 1 else ""
+            return f"wait for {action.session}: {action.step_id}{turn} {action.status}"
+        case actions.WakeUp():
+            caller = f" by {action.caller}" if action.caller else ""
+            return f"wake {action.session}: {action.step_id}{caller}"
+        case actions.KillSession():
+            return f"kill {action.session}"
+        case actions.AdvanceTime():
+            return f"advance {action.seconds} s"
+        case actions.SendTransaction():
+            return f"send {_call(action)} by {action.sender}"
+        case actions.AssertSession():
+            return f"assert {action.session}"
+        case actions.AssertState():
+            return _call(action) if action.function else f"balance of {_short(action.to)}"
+        case actions.AssertEvents():
+            return f"event {_short(action.emitter)}.{action.event.partition('(')[0].split()[-1]}"
+        case actions.AssertRequests():
+            return f"request {action.method} {action.host}{action.path}"
+
+
+def _call(action: actions.SendTransaction | actions.AssertState) -> str:
+    if not action.function:
+        return f"coins to {_short(action.to)}"
+    arguments = ", ".join(_short(to_text(argument)) for argument in action.arguments)
+    return f"{_short(action.to)}.{action.function.partition('(')[0]}({arguments})"
+
+
+def _short(reference: str) -> str:
+    return reference.partition(":")[2].rstrip("}") if reference.startswith("$") else reference

@@ -1,0 +1,1 @@
+"""Keys: stored encrypted under aliases, or derived for development on a local chain."""

@@ -1,0 +1,171 @@
+"""The process engine: requests in, ticks in, transactions out.
+
+It never waits and owns no clock. Its host asks `next_due()` and calls `tick()` when that time has
+come, so a test can skip an hour and a node can follow real time with the same code.
+"""
+
+from collections.abc import Callable
+
+from xgr_suite.errors import suggest
+from xgr_suite.records import Json
+from xgr_suite.xdala import wake_ups
+from xgr_suite.xdala.agenda import Agenda
+from xgr_suite.xdala.branch import Outcome
+from xgr_suite.xdala.faults import HardError, RefusedError
+from xgr_suite.xdala.fidelity import FidelityNote
+from xgr_suite.xdala.orchestration import accepted_hashes, parse_orchestration
+from xgr_suite.xdala.payload import Payload, check_start_payload
+from xgr_suite.xdala.process import LIVE, SessionKey
+from xgr_suite.xdala.receipts import SessionGrant
+from xgr_suite.xdala.registry import Registry
+from xgr_suite.xdala.rule import parse_rule
+from xgr_suite.xdala.session import Process, Session, StoredRule
+from xgr_suite.xdala.settlement import Settlement
+from xgr_suite.xdala.step import Evaluation, evaluate
+from xgr_suite.xdala.trace import WakeAttempt
+from xgr_suite.xdala.tree import ProcessTree
+from xgr_suite.xdala.values import Address, Uint
+from xgr_suite.xdala.world import Sources
+
+TICK_SECONDS = 2  # one block on XGR
+
+
+class Engine:
+    def __init__(
+        self,
+        registry: Registry,
+        sources: Sources,
+        settlement: Settlement,
+        clock: Callable[[], int],
+        on_end: Callable[[Process], None] = lambda _: None,
+    ) -> None:
+        self.sessions: dict[SessionKey, Session] = {}
+        self.registry = registry
+        self._sources = sources
+        self._settlement = settlement
+        self._clock = clock
+        self._agenda = Agenda()
+        self._tree = ProcessTree(self._agenda, clock, on_end)
+        self._last_ids: dict[str, int] = {}
+
+    @property
+    def processes_created(self) -> int:
+        return self._tree.created
+
+    def next_session_id(self, owner: str) -> int:
+        return self._last_ids.get(owner, 0) + 1
+
+    def start(self, grant: SessionGrant, step_id: str, payload: Json) -> Session:
+        """Queues a session for an owner whose permit has been verified."""
+        owner, registry = grant.owner, self.registry
+        registry.require_authority(owner, grant.orchestration, "the orchestration contract")
+        if grant.session_id != (expected := self.next_session_id(owner)):
+            raise RefusedError(
+                f"the next session id of {owner} is {expected}, not {grant.session_id}"
+            )
+        text = registry.orchestration_text(grant.orchestration, grant.ostc_id)
+        graph = parse_orchestration(text)
+        if step_id not in graph.structure:
+            remedy = suggest(step_id, graph.structure)
+            raise RefusedError(f"the orchestration has no step {step_id!r}", remedy=remedy)
+        for name, step in graph.structure.items():
+            registry.require_authority(owner, step.rule, f"the rule of step {name}")
+        check_start_payload(payload)
+        self._last_ids[owner] = grant.session_id
+        session = Session(grant, graph, order=self._tree.created)
+        self.sessions[session.key] = session
+        root = self._tree.plant(session, step_id, Payload.of(payload))
+        if grant.ostc_hash not in accepted_hashes(text):
+            detail = "the permit's ostcHash is not that of the stored orchestration"
+            root.trace.fidelity.append(FidelityNote(inference="ostc-hash-mismatch", detail=detail))
+        return session
+
+    def wake(
+        self,
+        caller: str,
+        key: SessionKey,
+        step_id: str,
+        payload: Json,
+        iteration: int | None = None,
+    ) -> WakeAttempt:
+        """An RPC wake-up of every process waiting at a step, or of just one."""
+        attempt = self._attempt(caller, key, step_id)
+        session = self.sessions.get(key)
+        if not wake_ups.deliver(attempt, session, payload, self._agenda, iteration=iteration):
+            raise RefusedError(f"the wake-up of {step_id} {attempt.problem}")
+        return attempt
+
+    def kill(self, key: SessionKey) -> int:
+        """Aborts every live process of a session, and says how many there were."""
+        if key not in self.sessions:
+            raise RefusedError(f"{key.owner} has no session {key.session_id}")
+        return self._tree.abort_session(self.sessions[key], "its owner killed the session")
+
+    def next_due(self) -> int | None:
+        return self._agenda.next_due()
+
+    def tick(self, max_processes: int | None = None) -> None:
+        """Runs what is due now. Processes that it creates or wakes run in a later tick."""
+        for process in self._agenda.take_due(self._clock()):
+            if max_processes is not None and self._tree.created > max_processes:
+                self._agenda.schedule(process, process.due)
+            elif process.status in LIVE:
+                try:
+                    self._run(process)
+                except HardError as error:
+                    self._tree.abort(process, f"hard error: {error}")
+
+    def _run(self, process: Process) -> None:
+        if process.in_flight is None:
+            process.session.table.move(process, "running", self._clock())
+            process.in_flight = self._evaluate(process)
+            ticks = process.in_flight[1].lookups.elapsed_ms // (1000 * TICK_SECONDS)
+            if ticks:
+                self._agenda.schedule(process, self._clock() + ticks * TICK_SECONDS)
+                return
+        stored, evaluation = process.in_flight
+        if evaluation.interrupt == "cancelSession":
+            cause = f"{process.step_id} ({process.pid}) cancelled the session"
+            self._tree.abort_session(process.session, cause, blamed=process)
+        elif evaluation.interrupt == "abortStep":
+            self._tree.abort(process)
+        else:
+            outcome = self._settlement.settle(process, stored, evaluation)
+            self._follow(process, stored, evaluation, outcome)
+
+    def _evaluate(self, process: Process) -> tuple[StoredRule, Evaluation]:
+        grant = process.session.grant
+        stored = self.registry.rule(process.session.graph.structure[process.step_id].rule.lower())
+        meta = {"__sessionId": Uint(grant.session_id), "from": Address(grant.owner)}
+        meta["pid"] = process.pid
+        rule = parse_rule(stored.text)
+        return stored, evaluate(rule, process.payload, meta, self._sources, process.trace)
+
+    def _follow(
+        self, process: Process, stored: StoredRule, evaluation: Evaluation, outcome: Outcome
+    ) -> None:
+        trace, lookups = process.trace, evaluation.lookups
+        trace.output, process.valid = outcome.output, outcome.valid
+        for source in dict.fromkeys(lookups.scope.lenient):
+            detail = f"`{source}` does arithmetic that standard CEL refuses without a cast"
+            trace.fidelity.append(FidelityNote(inference="lenient-arithmetic", detail=detail))
+        result = process.payload.for_children(evaluation.inputs | lookups.results, outcome.output)
+        # Children first: a quick answer to a wake-up must find them waiting.
+        self._tree.complete(process, outcome.valid, result, outcome.wait_sec)
+        for wake_up in outcome.wake_ups:
+            key = SessionKey(wake_up.owner, wake_up.session_id)
+            attempt = self._attempt(process.session.grant.owner, key, wake_up.step_id)
+            attempt.sender = process.step_id
+            trace.wake_ups_sent.append(attempt)
+            data = outcome.output | wake_up.payload
+            target = self.sessions.get(key)
+            wake_ups.deliver(attempt, target, data, self._agenda, source_rule=stored.address)
+
+    def _attempt(self, caller: str, key: SessionKey, step_id: str) -> WakeAttempt:
+        return WakeAttempt(
+            caller=caller,
+            owner=key.owner,
+            session_id=str(key.session_id),
+            step_id=step_id,
+            at=self._clock(),
+        )

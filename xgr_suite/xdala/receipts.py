@@ -1,0 +1,168 @@
+"""A step on the chain: the transaction that the engine sends, and the receipt that it leaves."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import eth_abi
+
+from xgr_suite.records import Json
+from xgr_suite.xdala.abi import bytes_of, hex_of, signature, text_hash
+from xgr_suite.xdala.values import ZERO_ADDRESS, compact_json
+
+ENGINE_ADDRESS = "0x00000000000000000000000000000000000000e1"
+SECONDS_PER_YEAR = 31_536_000
+
+EXECUTE = signature(
+    "ENGINE_EXECUTE("
+    "(address,address,address,string,bytes32,uint256,uint256,uint256,uint256,uint256),"
+    "(address,bytes,uint256,uint64,uint64,uint256,uint64,uint64,uint256),"
+    "(uint64,string,address,bytes32,bytes,bytes,bytes,bytes))"
+)
+_META = signature(
+    "EngineMeta(uint256,uint64,address,string,bytes32,string,address,bytes32,address,bool,"
+    "bytes,bytes,bytes)"
+)
+_EXTRAS = signature("EngineExtrasV2(uint256,bytes)")
+META_TOPIC = hex_of(text_hash(str(_META)))
+EXTRAS_TOPIC = hex_of(text_hash(str(_EXTRAS)))
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    to: str = ZERO_ADDRESS
+    data: bytes = b""
+    value: int = 0
+    gas_limit: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class SessionGrant:
+    """What the owner signed for; every step of the session carries it."""
+
+    owner: str
+    session_id: int
+    orchestration: str
+    ostc_id: str
+    ostc_hash: bytes
+    max_total_gas: int
+    expiry: int
+    chain_id: int
+
+
+@dataclass(frozen=True)
+class StepTransaction:
+    grant: SessionGrant
+    engine_account: str
+    iteration: int
+    step_id: str
+    rule_address: str
+    rule_hash: bytes
+    payload: Json | None
+    api_saves: Json | None
+    contract_saves: Json | None
+    extras: Json | None
+    validation_gas: int
+    call: Call = field(default_factory=Call)
+    grant_seconds: int = 0
+    grant_fee_per_year: int = 0
+
+    @cached_property
+    def _documents(self) -> list[bytes]:
+        parts = (self.payload, self.api_saves, self.contract_saves, self.extras)
+        return [b"" if part is None else compact_json(part).encode() for part in parts]
+
+    @cached_property
+    def calldata(self) -> bytes:
+        grant, call = self.grant, self.call
+        parties = map(bytes_of, (grant.owner, self.engine_account, grant.orchestration))
+        terms = (grant.session_id, grant.max_total_gas, grant.expiry, grant.session_id)
+        inner = (bytes_of(call.to), call.data, call.value, call.gas_limit)
+        rule = (bytes_of(self.rule_address), self.rule_hash)
+        return EXECUTE.selector + eth_abi.encode(
+            EXECUTE.inputs,
+            (
+                (*parties, grant.ostc_id, grant.ostc_hash, *terms, grant.chain_id),
+                (*inner, self.validation_gas, 0, 0, self.grant_seconds, self.grant_fee_per_year),
+                (self.iteration, self.step_id, *rule, *self._documents),
+            ),
+        )
+
+    @property
+    def calldata_gas(self) -> int:
+        zeros = self.calldata.count(0)
+        return 21_000 + 4 * zeros + 16 * (len(self.calldata) - zeros)
+
+    @property
+    def log_gas(self) -> int:
+        texts = [self.grant.ostc_id.encode(), self.step_id.encode(), *self._documents]
+        heads = len(_META.inputs) + len(_EXTRAS.inputs)
+        return 2 * 750 + 8 * 32 * (heads + sum(1 + _words(text) for text in texts))
+
+    @property
+    def call_gas(self) -> int:
+        """The whole gas limit is billed, whatever the call uses."""
+        call = self.call
+        return 3300 + 3 * _words(call.data) + call.gas_limit if call.gas_limit else 0
+
+    @cached_property
+    def billed_gas(self) -> int:
+        return self.calldata_gas + self.log_gas + self.call_gas + self.validation_gas
+
+    @property
+    def grant_fee(self) -> int:
+        return -(-self.grant_fee_per_year * self.grant_seconds // SECONDS_PER_YEAR)
+
+    def fee(self, gas_price: int) -> int:
+        return self.billed_gas * gas_price + self.grant_fee
+
+
+def _words(data: bytes) -> int:
+    return (len(data) + 31) // 32
+
+
+@dataclass(frozen=True, slots=True)
+class StepReceipt:
+    tx_hash: str
+    session_id: int
+    iteration: int
+    orchestration: str
+    ostc_id: str
+    ostc_hash: bytes
+    step_id: str
+    rule_address: str
+    rule_hash: bytes
+    exec_contract: str
+    exec_result: bool
+    payload: Json
+    api_saves: Json
+    contract_saves: Json
+    call_gas_used: int
+    extras: Json
+
+    @property
+    def valid(self) -> bool:
+        return self.extras.get("valid", self.exec_result) in (True, "true")
+
+
+def decode_receipt(receipt: Json) -> StepReceipt | None:
+    """The step in an Ethereum receipt, or None if the engine logged nothing there."""
+    # Any contract can log these topics, so only the engine's address counts.
+    logs = {
+        log["topics"][0]: bytes_of(log["data"])
+        for log in receipt["logs"]
+        if log["topics"] and log["address"].lower() == ENGINE_ADDRESS
+    }
+    if META_TOPIC not in logs:
+        return None
+    meta = eth_abi.decode(_META.inputs, logs[META_TOPIC])
+    gas_used, extras = (
+        eth_abi.decode(_EXTRAS.inputs, logs[EXTRAS_TOPIC]) if EXTRAS_TOPIC in logs else (0, b"")
+    )
+    fields: list[Any] = [*meta[:-3], *map(_document, meta[-3:]), gas_used, _document(extras)]
+    return StepReceipt(receipt["transactionHash"], *fields)
+
+
+def _document(data: bytes) -> Json:
+    return (json.loads(data) if data else None) or {}
