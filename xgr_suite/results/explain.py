@@ -79,7 +79,8 @@ def _checks(checks: list[Check], suffix: str, causes: list[str]) -> Iterator[Tex
             ", got ",
             (printable(wording.actual(check)), "red"),
         )
-        if check.reason and not any(check.reason in cause for cause in causes):
+        # A reason often ends with its step's own, which need not be read three times.
+        if check.reason and not any(check.reason[-60:] in cause for cause in causes):
             yield Text(f"      {printable(check.reason)}", "dim")
     if len(open_checks) > _CHECKS_SHOWN:
         yield Text(f"  … and {len(open_checks) - _CHECKS_SHOWN} more in the result bundle", "dim")
