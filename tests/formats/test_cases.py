@@ -69,7 +69,11 @@ def test_every_kind_of_file_and_every_way_to_name_a_rule(project, data):
         (expecting(apiAssertions=[{"field": "f", "value": ""}]), "apiAssertions[0]", "blank"),
         (expecting(status="dome"), "status", "Did you mean 'done'?"),
         (exports.plans(exports.plan(runtime={})), "plans[0].runtime", "'stepId' is missing"),
-        (exports.plans(exports.plan(reference="cm:xrc137:Rool")), "structure.A1.rule", "Use one of: Rule."),
+        (
+            exports.plans(exports.plan(reference="cm:xrc137:Rool")),
+            "structure.A1.rule",
+            "Use one of: Rule.",
+        ),
         (exports.plans(exports.plan(exports.reads_box(1))), "contractReads[0].to", "Add a setup"),
         (
             exports.plans(exports.plan(source={"rawBundleJson": "{"})),

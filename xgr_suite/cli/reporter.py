@@ -26,6 +26,7 @@ class Reporter:
         self._finished = 0
         self._failures: dict[str, list[int]] = defaultdict(list)
         self._explained = 0
+        self._is_spaced = True
         self._is_live = err.is_terminal and not err.is_dumb_terminal
 
     def begin(self, header: RunHeader) -> None:
@@ -44,7 +45,8 @@ class Reporter:
             lines += explain(result, verbose=self._verbose)
         if is_failure:
             self._failures[result.file].append(result.number)
-        if len(lines) > 1 and (is_failure or self._verbose):
+        self._is_spaced = len(lines) > 1 and (is_failure or self._verbose)
+        if self._is_spaced:
             lines.append(Text())
         self._erase()
         out.print(Text("\n").join(lines))
@@ -61,7 +63,7 @@ class Reporter:
             tallies.append(Text(f"{not_run} not run", "yellow"))
         ending = " (interrupted)" if summary.interrupted else ""
         elapsed = f" in {wording.span(summary.duration_ms / 1000)}{ending}"
-        out.print(Text("\n") + Text(", ").join(tallies) + Text(elapsed))
+        out.print(Text("" if self._is_spaced else "\n") + Text(", ").join(tallies) + Text(elapsed))
         if self._explained > _FAILURES_EXPLAINED and not self._verbose:
             out.print(f"Only the first {_FAILURES_EXPLAINED} were explained; -v explains all.")
         reruns = [(file, number) for file, numbers in self._failures.items() for number in numbers]
