@@ -54,7 +54,7 @@ def scenario_entries(
     scenario = _Scenario(
         document, file, actors, plans, shared, names.with_sessions(map(str, started))
     )
-    rows = [{}] if file.cases is None else read_rows(document.at("cases"))
+    rows = [{}] if file.cases is None else read_rows(document)
     titles = [scenario.title(row, number) for number, row in enumerate(rows, 1)]
     return [(t, partial(scenario.case, t, row)) for t, row in zip(titles, rows, strict=True)]
 

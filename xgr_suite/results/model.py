@@ -6,6 +6,7 @@ from typing import Final, Literal
 
 from pydantic import Field
 
+from xgr_suite.checks.conversation_evidence import ConversationEvidence
 from xgr_suite.checks.evidence import ChainEvidence, Graph, SessionRecord
 from xgr_suite.checks.verdicts import Check, Status, worst
 from xgr_suite.errors import XgrSuiteError
@@ -40,6 +41,8 @@ class CaseResult(ChainEvidence):
     duration_ms: float
     checks: list[Check]
     sessions: list[SessionRecord]
+    conversation: ConversationEvidence | None = None
+    """What was said, in a case that talks to an agent."""
     plan_checks: list[Check] = Field(default_factory=list)
     """The checks of embedded plans that a scenario's own asserts replace. They decide nothing."""
     causes: list[str] = Field(default_factory=list)

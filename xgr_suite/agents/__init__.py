@@ -1,0 +1,1 @@
+"""Conversations: transports, the sandbox, the judge and the governor."""

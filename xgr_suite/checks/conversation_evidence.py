@@ -1,0 +1,104 @@
+"""Plain data about what was said to an agent and what it did. Checks see nothing else."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from xgr_suite.checks.verdicts import Status
+from xgr_suite.records import Json, Record
+
+
+class ToolCall(Record):
+    name: str
+    arguments: Any = None
+    """An object, or the raw text if the model wrote something else."""
+    result: Any = None
+    error: str = ""
+
+
+class Option(Record):
+    label: str
+    value: str = ""
+
+
+class Source(Record):
+    """A passage that the agent retrieved or cited."""
+
+    title: str = ""
+    text: str = ""
+    url: str = ""
+    tool: str = ""
+
+
+class Turn(Record):
+    """A message from the user and the agent's whole answer to it."""
+
+    user: str = ""
+    spoken_by: Literal["script", "option", "simulator"] = "script"
+    reply: str = ""
+    tools: list[ToolCall] | None = None
+    """None where the protocol does not tell, which is not the same as no call."""
+    sources: list[Source] | None = None
+    options: list[Option] = Field(default_factory=list)
+    agent: str = ""
+    """The agent that took over in this turn, if one did."""
+    context: Json | None = None
+    trace: Json | None = None
+    agent_ms: float = 0
+    """The agent's own time: no queueing, no waiting to retry, no human delay."""
+    queue_ms: float = 0
+    human_delay_ms: float = 0
+    error: str = ""
+    """Why there is no reply."""
+
+
+class Ruling(Record):
+    """The judge's answer to one question."""
+
+    question: str
+    """A digest of the question and the transcript, so an edited test cannot reuse the answer."""
+    score: float | None = None
+    """From 0 to 100. None if the judge gave no verdict."""
+    reason: str = ""
+
+
+class Conversation(Record):
+    """One run of a row. Repeats and stress threads each have their own."""
+
+    turns: list[Turn] = Field(default_factory=list)
+    rulings: list[Ruling] = Field(default_factory=list)
+    thread: int = 1
+    request: int = 1
+    status: Status = "pending"
+    reason: str = ""
+    """The first check that did not pass."""
+    ended: str = ""
+    """Why it stopped before its script did."""
+
+    @property
+    def agent_ms(self) -> float:
+        return sum(turn.agent_ms for turn in self.turns)
+
+
+class AgentInfo(Record):
+    name: str
+    kind: str
+    model: str = ""
+    version: str = ""
+
+
+class ConversationEvidence(Record):
+    agent: AgentInfo
+    judge: str = ""
+    """The judge's model, if one was asked."""
+    attempts: list[Conversation] = Field(default_factory=list)
+    script: str = ""
+    """A digest of what the user was to say, so a recheck knows whether this run still fits."""
+    intents: list[str] = Field(default_factory=list)
+    """The intents that the row allows, for grouping failures."""
+    harness_ms: float = 0
+    """Time that was neither the agent's, nor the queue's, nor a human's. It includes judging."""
+
+    @property
+    def is_flaky(self) -> bool:
+        return {"passed", "failed"} <= {attempt.status for attempt in self.attempts}
