@@ -1,0 +1,170 @@
+"""One run summed up: what kinds of check went wrong, which most often, and in which cases."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Final
+
+from xgr_suite.checks.verdicts import Check, Status
+from xgr_suite.errors import BadInputError, suggest
+from xgr_suite.records import Record
+from xgr_suite.results import wording
+from xgr_suite.results.explain import STATUS_STYLES
+from xgr_suite.results.model import CaseResult, ResultBundle, RunSummary
+from xgr_suite.xdala.process import finality
+
+PROBLEMS: Final[tuple[Status, ...]] = ("failed", "pending", "error")
+_STATUS_FILTERS: dict[str, tuple[Status, ...]] = {
+    "all": tuple(STATUS_STYLES),
+    "problems": PROBLEMS,
+    **{status: (status,) for status in STATUS_STYLES},
+}
+
+
+class Finding(Record):
+    """One way in which cases went wrong."""
+
+    category: str
+    label: str
+    status: Status
+    example: str
+    cases: list[int]
+
+
+class CaseRow(Record):
+    position: int
+    """Its place in the bundle, from 1."""
+    id: str
+    title: str
+    file: str
+    status: Status
+    checks_passed: int
+    checks_counted: int
+    duration_ms: float
+    ending: str
+    cause: str
+
+
+class Analysis(Record):
+    kind: str = "xgr-suite.analysis"
+    status: Status
+    counts: dict[Status, int]
+    """Of the whole run. What follows is of the cases that match the filter."""
+    checks: dict[Status, int]
+    categories: dict[str, dict[Status, int]]
+    findings: list[Finding]
+    cases: list[CaseRow]
+
+
+@dataclass(frozen=True, slots=True)
+class CaseFilter:
+    status: str = "all"
+    category: str = ""
+    finding: str = ""
+    search: str = ""
+
+    def __post_init__(self) -> None:
+        if self.status not in _STATUS_FILTERS:
+            remedy = suggest(self.status, _STATUS_FILTERS)
+            raise BadInputError(f"unknown status {self.status!r}", place="--status", remedy=remedy)
+
+    def admits(self, case: CaseResult) -> bool:
+        if case.status not in _STATUS_FILTERS[self.status]:
+            return False
+        if (self.category or self.finding) and not any(
+            self.category in ("", category) and self.finding.casefold() in label.casefold()
+            for category, label, _, _ in _faults(case)
+        ):
+            return False
+        text = searchable(case).casefold() if self.search else ""
+        return all(word in text for word in self.search.casefold().split())
+
+
+def analyze(bundle: ResultBundle, only: CaseFilter | None = None) -> Analysis:
+    categories: dict[str, Counter[Status]] = defaultdict(Counter)
+    findings: dict[tuple[str, str, Status], Finding] = {}
+    rows = []
+    for position, case in enumerate(bundle.cases, 1):
+        if only and not only.admits(case):
+            continue
+        rows.append(case_row(position, case))
+        for check in case.checks:
+            categories[check.kind][check.status] += 1
+        for category, label, status, example in _faults(case):
+            if (finding := findings.get((category, label, status))) is None:
+                finding = findings[category, label, status] = Finding(
+                    category=category, label=label, status=status, example=example, cases=[]
+                )
+            if position not in finding.cases[-1:]:
+                finding.cases.append(position)
+    worst_first = sorted(categories.items(), key=lambda c: (-c[1]["failed"], -c[1]["pending"]))
+    return Analysis(
+        status=bundle.status,
+        counts=bundle.counts,
+        checks=sum(categories.values(), Counter()),
+        categories=dict(worst_first),
+        findings=sorted(findings.values(), key=lambda finding: -len(finding.cases)),
+        cases=rows,
+    )
+
+
+def case_row(position: int, case: CaseResult) -> CaseRow:
+    statuses = [check.status for check in case.checks if check.status != "skipped"]
+    return CaseRow(
+        position=position,
+        id=case.id,
+        title=case.title,
+        file=case.file,
+        status=case.status,
+        checks_passed=statuses.count("passed"),
+        checks_counted=len(statuses),
+        duration_ms=case.duration_ms,
+        ending=_ending(case),
+        cause=cause(case),
+    )
+
+
+def cause(case: CaseResult) -> str:
+    """The first reason why a case did not pass; empty if it did."""
+    if case.error:
+        return case.error.message
+    if case.causes:
+        return case.causes[0]
+    check = next((check for check in case.checks if check.status in PROBLEMS), None)
+    return f"{wording.title(check)}: {check.reason or _mismatch(check)}" if check else ""
+
+
+def tally(run: RunSummary) -> str:
+    """Such as `9 passed, 2 failed in 1.5s`."""
+    counts = [
+        f"{run.counts[status]:,} {status}" for status in STATUS_STYLES if status in run.counts
+    ]
+    ending = " (interrupted)" if run.interrupted else ""
+    return f"{', '.join(counts) or 'no cases'} in {wording.span(run.duration_ms / 1000)}{ending}"
+
+
+def searchable(case: CaseResult) -> str:
+    words = [case.title, case.id, case.file, cause(case), *case.causes]
+    for session in case.sessions:
+        graph = case.graphs.get(session.graph)
+        words += [session.name, session.session_id, graph.bundle_id if graph else ""]
+        words += [word for step in session.steps for word in (step.step_id, step.status)]
+    return " ".join(dict.fromkeys(words))
+
+
+def _ending(case: CaseResult) -> str:
+    finals = (max(session.steps, key=finality) for session in case.sessions if session.steps)
+    return ", ".join(f"{step.step_id} {step.status}" for step in finals)
+
+
+def _mismatch(check: Check) -> str:
+    return f"expected {wording.expected(check)}, got {wording.actual(check)}"
+
+
+def _faults(case: CaseResult) -> Iterator[tuple[str, str, Status, str]]:
+    """The category, label, status and details of each thing that went wrong."""
+    if case.error:
+        yield "error", case.error.message, "error", case.error.remedy
+    for check in case.checks:
+        if check.status in PROBLEMS:
+            yield check.kind, wording.title(check), check.status, check.reason or _mismatch(check)

@@ -1,0 +1,63 @@
+"""A run as JUnit XML: a suite for each file, and the terminal's explanation in each failure."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from xgr_suite.results.analysis import cause
+from xgr_suite.results.explain import explain
+from xgr_suite.results.model import CaseResult, ResultBundle
+from xgr_suite.results.wording import printable
+
+# JUnit has no word for `pending`. It fails the run, so it must not look skipped.
+_ELEMENTS = {"failed": "failure", "pending": "failure", "error": "error", "skipped": "skipped"}
+_TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def junit_xml(bundle: ResultBundle) -> str:
+    by_file: dict[str, list[CaseResult]] = defaultdict(list)
+    for case in bundle.cases:
+        by_file[case.file].append(case)
+    root = Element("testsuites", name="xgr-suite", time=_seconds(bundle.duration_ms))
+    for file, cases in by_file.items():
+        root.append(_suite(file, cases, bundle.started_at))
+    if bundle.interrupted:
+        # Without this, the half of a run that did finish would look like a green build.
+        suite = SubElement(root, "testsuite", name="xgr-suite")
+        unfinished = SubElement(suite, "testcase", name="the run finishes", classname="xgr-suite")
+        SubElement(unfinished, "error", type="interrupted", message="the run was interrupted")
+    for group in (root, *root):
+        tags = Counter(element.tag for element in group.iter())
+        group.attrib |= {total: str(tags[tag]) for total, tag in _TOTALS.items()}
+    indent(root)
+    text = _NOT_XML.sub("\ufffd", tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+
+
+def _suite(file: str, cases: Sequence[CaseResult], started_at: str) -> Element:
+    time = _seconds(sum(case.duration_ms for case in cases))
+    suite = Element("testsuite", name=printable(file), time=time, timestamp=started_at)
+    titles = Counter(case.title for case in cases)
+    for case in cases:
+        # CI servers merge tests that share a name.
+        name = case.title if titles[case.title] == 1 else f"{case.title} (case {case.number})"
+        test = SubElement(
+            suite,
+            "testcase",
+            name=printable(name),
+            classname=printable(file),
+            file=printable(file),
+            time=_seconds(case.duration_ms),
+        )
+        details = "\n".join(line.plain for line in explain(case)).strip("\n")
+        if tag := _ELEMENTS.get(case.status):
+            SubElement(test, tag, type=case.status, message=printable(cause(case))).text = details
+        elif details:
+            SubElement(test, "system-out").text = details
+    return suite
+
+
+def _seconds(milliseconds: float) -> str:
+    return f"{milliseconds / 1000:.3f}"
