@@ -12,6 +12,8 @@ from xgr_suite.records import Record
 from xgr_suite.results.columns import columns
 from xgr_suite.results.model import ResultBundle
 from xgr_suite.results.wording import printable
+from xgr_suite.xdala.cel import Scope, compile_expression
+from xgr_suite.xdala.faults import EvaluationError, HardError, MissingKeysError
 from xgr_suite.xdala.orchestration import JoinRule
 
 GoalKind: TypeAlias = Literal["steps", "branches", "rules", "joins"]
@@ -138,17 +140,25 @@ def _tally(goals: Iterable[Goal]) -> Tally:
 def _wanted(name: str, step: GraphStep) -> Iterator[_Event]:
     """Leaves out what no test could make happen, so that 100% can be reached."""
     yield _Event("steps", name, "", "ran")
-    gates = {rule.expression.strip() for rule in step.rules if rule.type == "validate"}
-    if "false" not in gates and (gates - {"true"} or step.on_invalid.successors):
+    gates = {_constant(rule.expression) for rule in step.rules if rule.type == "validate"}
+    if False not in gates and (None in gates or step.on_invalid.successors):
         yield from (_Event("branches", name, "", word) for word in ("valid", "invalid"))
     for rule in step.rules:
-        if rule.expression.strip() not in ("true", "false"):
+        if _constant(rule.expression) is None:
             yield from (_Event("rules", name, rule.expression, word) for word in ("true", "false"))
     for branch, edges in (("valid", step.on_valid), ("invalid", step.on_invalid)):
         if edges.join:
             yield _Event("joins", name, branch, "met")
             if _can_starve(edges.join):
                 yield _Event("joins", name, branch, "given up")
+
+
+def _constant(expression: str) -> bool | None:
+    """The value of a rule that reads nothing, such as `1 == 1`."""
+    try:
+        return bool(compile_expression(expression).evaluate(Scope({})))
+    except (EvaluationError, HardError, MissingKeysError):
+        return None
 
 
 def _can_starve(join: JoinRule) -> bool:

@@ -16,7 +16,7 @@ _CASES_EXPLAINED = 20
 _ROWS = 50
 _FINDINGS = 10
 # Besides markup: `@` mentions people, `$` starts a formula, and `://` or `www.` makes a link.
-_MARKUP = re.compile(r"[\\`*_\[\]|~#!$@]|:(?=\S)|(?<=www)\.")
+_MARKUP = re.compile(r"[\\`*_\[\]|~#!$@]|:(?=[A-Za-z/+-])|(?<=www)\.")
 
 
 def markdown_report(bundle: ResultBundle) -> str:
