@@ -120,5 +120,7 @@ class ChainEvidence(Record):
     observations: list[Observation] = Field(default_factory=list)
     addresses: dict[str, str] = Field(default_factory=dict)
     """What each reference, such as `$actor.address:owner`, stood for."""
+    stimulus: str = ""
+    """A digest of what the case did, expectations aside. It tells when evidence is stale."""
     halted: str = ""
     """Why the clock was stopped while sessions were still alive."""

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from xgr_suite import __version__
-from xgr_suite.cli import authoring, init, results, run, signer
+from xgr_suite.cli import authoring, init, recheck, results, run, signer
 from xgr_suite.errors import XgrSuiteError
 
 app = typer.Typer(
@@ -36,6 +36,7 @@ def _root(
 
 app.command()(run.run)
 app.command()(init.init)
+app.command()(recheck.recheck)
 authoring.register(app)
 results.register(app)
 app.add_typer(signer.app, name="signer")

@@ -189,8 +189,8 @@ def _contract(key: str, place: Place, actors: list[str], names: Names) -> SetupC
         raise place.error(
             "this names no contract", "Give `source`, `artifact`, `erc20` or `address`."
         )
-    deployer = entry.by or actors[0]
-    return SetupContract(key, place, code, deployer, arguments, entry.address.lower(), entry.always)
+    deployer, always = entry.by or actors[0], entry.always and not entry.address
+    return SetupContract(key, place, code, deployer, arguments, entry.address.lower(), always)
 
 
 def _route(place: Place) -> Route:

@@ -74,8 +74,8 @@ class ContractEntry(_Part):
     """The contract to deploy, if the file holds several."""
     args: list[Any] = []
     by: str = ""
-    always: bool = False
-    """Deploy a new one for every run on a shared network."""
+    always: bool = True
+    """On a shared network, deploy a new one for every case. False reuses one, with its state."""
 
 
 class BundleEntry(_Part):
@@ -249,3 +249,5 @@ class ScenarioFile(_Part):
     """Hosts, `rpc` names and addresses that are meant not to answer."""
     cases: str | list[Json] | None = None
     steps: list[Json] = Field(min_length=1)
+    xgr: Json = {}
+    """Fields of an XGR export that mean nothing here, kept for converting back."""

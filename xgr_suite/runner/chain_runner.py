@@ -19,6 +19,7 @@ from xgr_suite.runner.causes import causes
 from xgr_suite.runner.judging import judge
 from xgr_suite.runner.player import Player
 from xgr_suite.runner.recording import graph_of, record_session
+from xgr_suite.runner.subjects import stimulus
 from xgr_suite.settings import Settings
 from xgr_suite.signers.aliases import Signers
 from xgr_suite.xdala.fidelity import FidelityNote
@@ -51,6 +52,10 @@ def conclude(result: CaseResult, case: ChainCase, book: AddressBook, strict_fide
     result.causes = causes(result.sessions, result.checks) if result.status == "failed" else []
 
 
+def redacted(result: CaseResult, case: ChainCase, book: AddressBook) -> CaseResult:
+    return redaction.Redactor(_secrets(case, book, result)).case(result)
+
+
 def _leaned_on(note: FidelityNote) -> Check:
     return Check(
         label=f"relies on {note.inference}",
@@ -75,6 +80,7 @@ class ChainRunner:
     def run(self, case: ChainCase) -> CaseResult:
         started = time.perf_counter()
         result = blank_result(case)
+        result.stimulus = stimulus(case)
         addresses = {references.actor(a): self.signers.addresses[a] for a in all_aliases(case)}
         book = AddressBook(addresses, case.variables | self.settings.variables)
         try:
@@ -83,7 +89,7 @@ class ChainRunner:
         except XgrSuiteError as error:
             result.error = Problem.of(error, str(case.place))
         result.duration_ms = round((time.perf_counter() - started) * 1000, 1)
-        return redaction.Redactor(_secrets(case, book, result)).case(result)
+        return redacted(result, case, book)
 
     def _gather(self, case: ChainCase, book: AddressBook, result: CaseResult) -> None:
         network, plans = self.network, case.plans.values()

@@ -67,7 +67,7 @@ def judge(
         elif seen is None or isinstance(action, actions.AssertSession):
             status: Status = "skipped" if derailed else "pending"
             reason = "an earlier step failed" if derailed else "the run did not look at this"
-            into.append(_bare(label, status, "action", reason))
+            into.append(undecided(label, status, reason))
         elif isinstance(action, actions.Move):
             into += _move_checks(action, seen, label)
             derailed = move_status(action, seen) == "failed"
@@ -76,15 +76,15 @@ def judge(
     result.checks += _unexpected_reverts(evidence, reverts_expected)
     if not result.checks:
         reason = "this case checks nothing; add an expectation"
-        result.checks.append(_bare("a check", "pending", "action", reason))
+        result.checks.append(undecided("a check", "pending", reason))
     return result
 
 
-def _bare(label: str, status: Status, kind: str, reason: str) -> Check:
+def undecided(label: str, status: Status, reason: str) -> Check:
     return Check(
         label=label,
         status=status,
-        kind=kind,
+        kind="action",
         operator="exists",
         expected=None,
         actual=None,

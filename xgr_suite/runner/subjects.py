@@ -3,8 +3,12 @@
 from collections.abc import Iterator
 
 from xgr_suite.formats import actions
-from xgr_suite.formats.cases import ChainCase
+from xgr_suite.formats.cases import ChainCase, SoliditySource
+from xgr_suite.xdala.abi import text_hash
+from xgr_suite.xdala.payload import SECRET_PREFIX
 from xgr_suite.xdala.values import to_text
+
+_EXPECTATIONS = ("place", "refused", "reverts")
 
 
 def agenda(case: ChainCase) -> Iterator[tuple[int, actions.Action, bool]]:
@@ -25,6 +29,24 @@ def agenda(case: ChainCase) -> Iterator[tuple[int, actions.Action, bool]]:
                 place=plan.place, session=start.session, expect=plan.expect
             )
             yield moment, look, start.session not in asserted
+
+
+def stimulus(case: ChainCase) -> str:
+    parts: list[object] = [case.mocks, case.unreachable]
+    for plan in case.plans.values():
+        parts += [plan.bundle.fingerprint, plan.owner, plan.executors, plan.rule_executors]
+        for contract in plan.contracts:
+            code = (
+                contract.code.text if isinstance(contract.code, SoliditySource) else contract.code
+            )
+            parts += [contract.key, code, contract.arguments, contract.address]
+    for action in case.actions:
+        if isinstance(action, actions.Move):
+            terms = {k: v for k, v in vars(action).items() if k not in _EXPECTATIONS}
+            # A digest would let a weak secret be guessed.
+            payload = terms.pop("payload", {}).items()
+            parts += [terms, sorted(str(e) for e in payload if not e[0].startswith(SECRET_PREFIX))]
+    return text_hash(repr(parts))[:8].hex()
 
 
 def subject(action: actions.Action) -> str:

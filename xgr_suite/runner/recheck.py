@@ -1,0 +1,70 @@
+"""Judging stored evidence again, against the tests as they are now. No chain is started."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from xgr_suite.formats.cases import BrokenCase, Case, ChainCase
+from xgr_suite.formats.discovery import load_cases
+from xgr_suite.results.model import CaseResult, Problem, ResultBundle
+from xgr_suite.runner.addresses import AddressBook
+from xgr_suite.runner.chain_runner import blank_result, conclude, redacted
+from xgr_suite.runner.judging import undecided
+from xgr_suite.runner.redaction import MASK
+from xgr_suite.runner.subjects import stimulus
+from xgr_suite.settings import Settings
+
+_ON_VALUES = ("input", "api", "read", "output", "request")
+
+
+def cases_to_recheck(bundle: ResultBundle, paths: Sequence[Path], settings: Settings) -> list[Case]:
+    """The cases in `paths`, or else those of the run, read again from their files."""
+    if paths:
+        return load_cases(paths, settings)
+    files = dict.fromkeys(Path(result.file) for result in bundle.cases)
+    ran = {(result.file, result.id) for result in bundle.cases}
+    cases = load_cases(list(files), settings)
+    present = {(case.file.as_posix(), case.id) for case in cases}
+    # A file in which a case was renamed is taken whole, so that the case does not vanish.
+    renamed = {file for file, _ in ran - present}
+    return [c for c in cases if (c.file.as_posix(), c.id) in ran or c.file.as_posix() in renamed]
+
+
+def recheck(
+    bundle: ResultBundle, cases: Sequence[Case], settings: Settings
+) -> Iterator[CaseResult]:
+    by_id = {result.id: result for result in bundle.cases}
+    by_file = {(result.file, result.id): result for result in bundle.cases}
+    for case in cases:
+        stored = by_file.get((case.file.as_posix(), case.id)) or by_id.get(case.id)
+        if isinstance(case, BrokenCase):
+            yield blank_result(case, Problem.of(case.error))
+        elif stored is None:
+            yield _without_evidence(case, "the stored run does not have this case")
+        elif stored.status in ("error", "skipped"):
+            yield stored
+        else:
+            yield _chain_case(case, stored, settings)
+
+
+def _chain_case(case: ChainCase, stored: CaseResult, settings: Settings) -> CaseResult:
+    if stored.stimulus != stimulus(case):
+        reason = "its bundles, contracts, mocks or actions have changed since the run"
+        return _without_evidence(case, reason)
+    listing = {"title": case.title, "file": case.file.as_posix(), "number": case.number}
+    result = stored.model_copy(update=listing)
+    book = AddressBook(result.addresses, case.variables | settings.variables)
+    conclude(result, case, book, settings.strict_fidelity)
+    failed = [check for check in result.checks if check.status == "failed"]
+    masked = [check for check in failed if MASK in f"{check.actual} {check.reason}"]
+    for check in [check for check in masked if check.kind in _ON_VALUES]:
+        check.status, check.reason = "pending", "the stored value has a secret masked in it"
+    if failed and all(check.status == "pending" for check in failed):
+        result.status, result.causes = "pending", []
+    return redacted(result, case, book)
+
+
+def _without_evidence(case: Case, reason: str) -> CaseResult:
+    result = blank_result(case)
+    result.status = "pending"
+    result.checks = [undecided("evidence", "pending", f"{reason}; run it again")]
+    return result
