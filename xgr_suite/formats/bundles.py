@@ -1,7 +1,7 @@
 """Bundles: one orchestration and its rules, with each step tied to a rule by alias."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from pydantic import Field
@@ -32,6 +32,8 @@ class Bundle:
     """The orchestration's alias."""
     exported: dict[str, str] = field(default_factory=dict)
     """Aliases by the lower-case address that they had where the file was exported."""
+    document: Place | None = None
+    """The whole multi-bundle that holds it, unless it was assembled from separate documents."""
 
     @cached_property
     def fingerprint(self) -> str:
@@ -71,17 +73,18 @@ def is_bundle(data: object) -> bool:
 
 def read_bundles(document: Place) -> list[Bundle]:
     document.parse(_MultiBundle)
-    return [_bundle(entry) for entry in document.at("bundles").each()]
+    return [_bundle(entry, document) for entry in document.at("bundles").each()]
 
 
 def pick_bundle(document: Place, bundle_id: str, asked_at: Place) -> Bundle:
     ids = [entry.bundle_id for entry in document.parse(_MultiBundle).bundles]
     if bundle_id not in ids and len(ids) > 1:
         raise asked_at.unknown("bundle", bundle_id, ids)
-    return _bundle(document.at("bundles", ids.index(bundle_id) if bundle_id in ids else 0))
+    index = ids.index(bundle_id) if bundle_id in ids else 0
+    return _bundle(document.at("bundles", index), document)
 
 
-def _bundle(entry: Place) -> Bundle:
+def _bundle(entry: Place, document: Place) -> Bundle:
     orchestrations: list[tuple[str, Place]] = []
     rules: dict[str, Place] = {}
     exported: dict[str, str] = {}
@@ -102,7 +105,8 @@ def _bundle(entry: Place) -> Bundle:
             "Mark it with meta.type xrc729.",
         )
     alias, place = orchestrations[0]
-    return assemble(entry.data.get("bundleId") or "", place, rules, alias, exported)
+    bundle = assemble(entry.data.get("bundleId") or "", place, rules, alias, exported)
+    return replace(bundle, document=document)
 
 
 def assemble(

@@ -13,11 +13,16 @@ def denial(process: Process, caller: str, source_rule: str | None) -> str:
     """Why the wake-up is denied, or "" if it is allowed. An RPC wake-up has no `source_rule`."""
     if caller == process.session.grant.owner:
         return ""
-    if not isinstance(process.payload.values.get(WAKE_UP_KEY), dict):
+    return refusal(process.payload.values.get(WAKE_UP_KEY), process.step_id, caller, source_rule)
+
+
+def refusal(allow_list: Any, step_id: str, caller: str, source_rule: str | None) -> str:
+    """The same for a caller who is not the owner. It needs no running session."""
+    if not isinstance(allow_list, dict):
         return f"the session has no {WAKE_UP_KEY} allow list, so only its owner may wake it"
-    place, entry = _entry(process)
+    place, entry = _entry(allow_list, step_id)
     if entry is None:
-        return f"the allow list has no entry for {process.step_id} and no default"
+        return f"the allow list has no entry for {step_id} and no default"
     kind = "rpc" if source_rule is None else "internal"
     permission = entry.get(kind) if isinstance(entry, dict) else None
     if permission is None:
@@ -38,14 +43,14 @@ def needs_rpc_wildcard(process: Process, caller: str) -> bool:
     """Whether an RPC wake-up that was allowed owes that to a wildcard."""
     if caller == process.session.grant.owner:
         return False
-    return caller not in _addresses(_entry(process)[1]["rpc"])
+    _, entry = _entry(process.payload.values[WAKE_UP_KEY], process.step_id)
+    return caller not in _addresses(entry["rpc"])
 
 
-def _entry(process: Process) -> tuple[str, Any]:
-    allow_list = process.payload.values[WAKE_UP_KEY]
+def _entry(allow_list: Any, step_id: str) -> tuple[str, Any]:
     steps = allow_list.get("steps")
-    if isinstance(steps, dict) and process.step_id in steps:
-        return f"steps.{process.step_id}", steps[process.step_id]
+    if isinstance(steps, dict) and step_id in steps:
+        return f"steps.{step_id}", steps[step_id]
     return "default", allow_list.get("default")
 
 

@@ -1,0 +1,1 @@
+"""Help with writing tests: validating, creating and converting them, and schemas for editors."""
