@@ -9,6 +9,7 @@ from xgr_suite.checks.verdicts import Check, Status
 from xgr_suite.errors import BadInputError, suggest
 from xgr_suite.records import Record
 from xgr_suite.results import wording
+from xgr_suite.results.agent_figures import AgentFigures, agent_figures, telling_attempt, turns_of
 from xgr_suite.results.explain import STATUS_STYLES
 from xgr_suite.results.model import CaseResult, ResultBundle, RunSummary
 from xgr_suite.xdala.process import finality
@@ -42,7 +43,9 @@ class CaseRow(Record):
     checks_counted: int
     duration_ms: float
     ending: str
+    """Where its sessions ended, or how many turns its conversation had."""
     cause: str
+    flaky: bool
 
 
 class Analysis(Record):
@@ -53,6 +56,7 @@ class Analysis(Record):
     checks: dict[Status, int]
     categories: dict[str, dict[Status, int]]
     findings: list[Finding]
+    agents: AgentFigures | None
     cases: list[CaseRow]
 
 
@@ -79,15 +83,27 @@ class CaseFilter:
         text = searchable(case).casefold() if self.search else ""
         return all(word in text for word in self.search.casefold().split())
 
+    def refuse_if_mistaken(self, bundle: ResultBundle) -> None:
+        """For a filter that admits nothing. That no case has some status is a fair answer."""
+        if not (self.category or self.finding or self.search):
+            return
+        known = [category for case in bundle.cases for category, *_ in _faults(case)]
+        is_misspelt = known and self.category and self.category not in known
+        raise BadInputError(
+            f"none of the {len(bundle.cases)} cases matches the filter",
+            remedy=suggest(self.category, known) if is_misspelt else "Leave it out to see them.",
+        )
+
 
 def analyze(bundle: ResultBundle, only: CaseFilter | None = None) -> Analysis:
     categories: dict[str, Counter[Status]] = defaultdict(Counter)
     findings: dict[tuple[str, str, Status], Finding] = {}
-    rows = []
-    for position, case in enumerate(bundle.cases, 1):
-        if only and not only.admits(case):
-            continue
-        rows.append(case_row(position, case))
+    cases = list(enumerate(bundle.cases, 1))
+    if only:
+        cases = [(position, case) for position, case in cases if only.admits(case)]
+        if not cases:
+            only.refuse_if_mistaken(bundle)
+    for position, case in cases:
         for check in case.checks:
             categories[check.kind][check.status] += 1
         for category, label, status, example in _faults(case):
@@ -104,11 +120,22 @@ def analyze(bundle: ResultBundle, only: CaseFilter | None = None) -> Analysis:
         checks=sum(categories.values(), Counter()),
         categories=dict(worst_first),
         findings=sorted(findings.values(), key=lambda finding: -len(finding.cases)),
-        cases=rows,
+        agents=agent_figures(cases),
+        cases=[_row(position, case) for position, case in cases],
     )
 
 
-def case_row(position: int, case: CaseResult) -> CaseRow:
+def case_at(bundle: ResultBundle, position: int) -> CaseResult:
+    if not 1 <= position <= len(bundle.cases):
+        raise BadInputError(
+            f"there is no case {position} among {wording.plural(len(bundle.cases), 'case')}",
+            place="--case",
+            remedy="Leave out --case to see their numbers.",
+        )
+    return bundle.cases[position - 1]
+
+
+def _row(position: int, case: CaseResult) -> CaseRow:
     statuses = [check.status for check in case.checks if check.status != "skipped"]
     return CaseRow(
         position=position,
@@ -121,11 +148,14 @@ def case_row(position: int, case: CaseResult) -> CaseRow:
         duration_ms=case.duration_ms,
         ending=_ending(case),
         cause=cause(case),
+        flaky=bool(case.conversation and case.conversation.is_flaky),
     )
 
 
 def cause(case: CaseResult) -> str:
     """The first reason why a case did not pass; empty if it did."""
+    if case.status not in PROBLEMS:
+        return ""
     if case.error:
         return case.error.message
     if case.causes:
@@ -149,12 +179,19 @@ def searchable(case: CaseResult) -> str:
         graph = case.graphs.get(session.graph)
         words += [session.name, session.session_id, graph.bundle_id if graph else ""]
         words += [word for step in session.steps for word in (step.step_id, step.status)]
+    if talk := case.conversation:
+        words += [talk.agent.name, *talk.intents, "flaky" if talk.is_flaky else ""]
+        for turn in turns_of([case]):
+            words += [turn.user[:200], turn.agent, *(call.name for call in turn.tools or ())]
     return " ".join(dict.fromkeys(words))
 
 
 def _ending(case: CaseResult) -> str:
     finals = (max(session.steps, key=finality) for session in case.sessions if session.steps)
-    return ", ".join(f"{step.step_id} {step.status}" for step in finals)
+    turns = (
+        [wording.plural(len(attempt.turns), "turn")] if (attempt := telling_attempt(case)) else []
+    )
+    return ", ".join([*(f"{step.step_id} {step.status}" for step in finals), *turns])
 
 
 def _mismatch(check: Check) -> str:

@@ -1,4 +1,4 @@
-"""A plain table for the terminal. Unlike rich's, it never wraps or cuts a cell to fit a pipe."""
+"""Plain tables and lists for the terminal. Unlike rich's, they never wrap a cell to fit a pipe."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,3 +16,9 @@ def columns(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[T
         cells = [figure.rjust(width) for figure, width in zip(figures, widths[1:], strict=True)]
         padded = name + " " * (widths[0] - cell_len(name))
         yield Text("  ".join([padded, *cells]), "" if number else "bold")
+
+
+def more(hidden: int, remedy: str) -> Iterator[Text]:
+    """The last line of a list, if it was cut short."""
+    if hidden > 0:
+        yield Text(f"  … and {hidden:,} more; {remedy}", "dim")

@@ -9,7 +9,7 @@ from rich.text import Text
 from xgr_suite.checks.evidence import Graph, GraphStep, SessionRecord
 from xgr_suite.checks.sessions import outcome
 from xgr_suite.records import Record
-from xgr_suite.results.columns import columns
+from xgr_suite.results.columns import columns, more
 from xgr_suite.results.model import ResultBundle
 from xgr_suite.results.wording import printable
 from xgr_suite.xdala.cel import Scope, compile_expression
@@ -18,7 +18,7 @@ from xgr_suite.xdala.orchestration import JoinRule
 
 GoalKind: TypeAlias = Literal["steps", "branches", "rules", "joins"]
 GOAL_KINDS: tuple[GoalKind, ...] = get_args(GoalKind)
-NOTHING_RAN = "No process ran, so there is no coverage to measure."
+_GRAVEST_FIRST = ("steps", "branches", "joins", "rules")
 _GAPS_SHOWN = 12
 
 
@@ -35,7 +35,7 @@ class Goal(Record):
     kind: GoalKind
     step: str
     subject: str
-    """A rule's expression, or the branch that opens a join."""
+    """A rule's expression, or a join as its target and the branch that opens it."""
     outcome: str
     hits: int
 
@@ -45,7 +45,7 @@ class Goal(Record):
             "steps": f"{self.step} never ran",
             "branches": f"{self.step} was never {self.outcome}",
             "rules": f"{self.step}: `{self.subject}` was never {self.outcome}",
-            "joins": f"{self.step}: its join when {self.subject} was never {self.outcome}",
+            "joins": f"{self.step}: its join to {self.subject} was never {self.outcome}",
         }[self.kind]
 
 
@@ -74,11 +74,11 @@ class ProcessCoverage(Measured):
     goals: list[Goal]
 
     @property
-    def gaps(self) -> list[str]:
+    def missed(self) -> list[Goal]:
         """What never happened. A step that never ran stands for all of its goals."""
         missed = [goal for goal in self.goals if not goal.hits]
         unrun = {goal.step for goal in missed if goal.kind == "steps"}
-        return [goal.gap for goal in missed if goal.kind == "steps" or goal.step not in unrun]
+        return [goal for goal in missed if goal.kind == "steps" or goal.step not in unrun]
 
 
 class Coverage(Measured):
@@ -106,17 +106,18 @@ def measure(bundle: ResultBundle) -> Coverage:
 def coverage_lines(coverage: Coverage, *, verbose: bool = False) -> Iterator[Text]:
     """A table of the processes, then what never happened: all of it if `verbose`."""
     if not coverage.total:
-        yield Text(NOTHING_RAN)
+        yield Text("No process ran, so there is no coverage to measure.")
         return
     rows = [[process.name, *process.cells] for process in coverage.processes]
     yield from columns(["Coverage", *GOAL_KINDS, "all"], [*rows, ["total", *coverage.cells]])
-    gaps = [f"{process.name}: {gap}" for process in coverage.processes for gap in process.gaps]
+    missed = [(process, goal) for process in coverage.processes for goal in process.missed]
+    missed.sort(key=lambda gap: _GRAVEST_FIRST.index(gap[1].kind))
+    gaps = [f"{process.name}: {goal.gap}" for process, goal in missed]
     shown = gaps if verbose else gaps[:_GAPS_SHOWN]
     if gaps:
         yield from (Text(), Text("Not covered", "bold"))
     yield from (Text(f"  {printable(gap)}") for gap in shown)
-    if len(gaps) > len(shown):
-        yield Text(f"  … and {len(gaps) - len(shown)} more; xgr-suite coverage -v lists all", "dim")
+    yield from more(len(gaps) - len(shown), "xgr-suite coverage RESULT -v lists all")
 
 
 def shortfall(coverage: Coverage, required: float) -> str:
@@ -148,9 +149,10 @@ def _wanted(name: str, step: GraphStep) -> Iterator[_Event]:
             yield from (_Event("rules", name, rule.expression, word) for word in ("true", "false"))
     for branch, edges in (("valid", step.on_valid), ("invalid", step.on_invalid)):
         if edges.join:
-            yield _Event("joins", name, branch, "met")
+            subject = f"{edges.join.joinid} when {branch}"
+            yield _Event("joins", name, subject, "met")
             if _can_starve(edges.join):
-                yield _Event("joins", name, branch, "given up")
+                yield _Event("joins", name, subject, "given up")
 
 
 def _constant(expression: str) -> bool | None:
@@ -182,7 +184,8 @@ def _events(session: SessionRecord, graph: Graph) -> Iterator[_Event]:
             held = (rule for rule in graph.steps[name].rules if rule.type == "validate")
             yield from (_Event("rules", name, rule.expression, "true") for rule in held)
         if step.join_from_group_id and (opener := by_pid.get(step.parent_pid)):
+            subject = f"{name} when {outcome(opener)}"
             if has_run:
-                yield _Event("joins", opener.step_id, outcome(opener), "met")
+                yield _Event("joins", opener.step_id, subject, "met")
             elif "join can no longer be met" in step.reason:
-                yield _Event("joins", opener.step_id, outcome(opener), "given up")
+                yield _Event("joins", opener.step_id, subject, "given up")

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from xgr_suite.results.agent_figures import latency
 from xgr_suite.results.analysis import cause
 from xgr_suite.results.explain import explain
 from xgr_suite.results.model import CaseResult, ResultBundle
@@ -51,6 +52,11 @@ def _suite(file: str, cases: Sequence[CaseResult], started_at: str) -> Element:
             file=printable(file),
             time=_seconds(case.duration_ms),
         )
+        if (talk := case.conversation) and (times := latency([case])):
+            figures = {"attempts": len(talk.attempts), "flaky": talk.is_flaky} | times.model_dump()
+            properties = SubElement(test, "properties")
+            for key, figure in figures.items():
+                SubElement(properties, "property", name=key, value=str(figure).lower())
         details = "\n".join(line.plain for line in explain(case)).strip("\n")
         if tag := _ELEMENTS.get(case.status):
             SubElement(test, tag, type=case.status, message=printable(cause(case))).text = details

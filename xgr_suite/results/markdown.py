@@ -8,6 +8,8 @@ from rich.text import Text
 
 from xgr_suite.results import wording
 from xgr_suite.results.analysis import PROBLEMS, analyze, tally
+from xgr_suite.results.comparison import Comparison
+from xgr_suite.results.comparison_lines import comparison_lines, conclusion
 from xgr_suite.results.coverage import GOAL_KINDS, measure
 from xgr_suite.results.explain import explain
 from xgr_suite.results.model import ResultBundle
@@ -15,18 +17,30 @@ from xgr_suite.results.model import ResultBundle
 _CASES_EXPLAINED = 20
 _ROWS = 50
 _FINDINGS = 10
-# Besides markup: `@` mentions people, `$` starts a formula, and `://` or `www.` makes a link.
+# Besides markup: `@` mentions people, `$` starts a formula, `:` a link or an emoji.
 _MARKUP = re.compile(r"[\\`*_\[\]|~#!$@]|:(?=[A-Za-z/+-])|(?<=www)\.")
 
 
-def markdown_report(bundle: ResultBundle) -> str:
-    return "\n\n".join(_blocks(bundle)) + "\n"
+def markdown_report(bundle: ResultBundle, comparison: Comparison | None = None) -> str:
+    return "\n\n".join(_blocks(bundle, comparison)) + "\n"
 
 
-def _blocks(bundle: ResultBundle) -> Iterator[str]:
+def _blocks(bundle: ResultBundle, comparison: Comparison | None) -> Iterator[str]:
     analysis = analyze(bundle)
     yield f"# xgr-suite: {bundle.status}"
     yield f"**{tally(bundle)}** on {_text(bundle.network)}, started {_text(bundle.started_at)}."
+    if comparison:
+        yield f"## {conclusion(comparison)}"
+        yield _fenced(comparison_lines(comparison))
+    if agents := analysis.agents:
+        yield "## Conversations"
+        yield _text(agents.summary)
+        if agents.tools:
+            tools = [[tool.name, str(tool.calls), str(tool.errors)] for tool in agents.tools]
+            yield _table(["Tool", "Calls", "Errors"], tools)
+        if agents.flaky:
+            flaky = [[row.title, f"{row.passed} of {row.attempts}"] for row in agents.flaky]
+            yield _table(["Flaky row", "Attempts that passed"], flaky)
     if analysis.findings:
         yield "## Top findings"
         findings = [[str(len(f.cases)), f.category, f.label, f.example] for f in analysis.findings]

@@ -13,37 +13,34 @@ from xgr_suite.checks.verdicts import Check
 from xgr_suite.records import Json
 from xgr_suite.results import wording
 from xgr_suite.results.explain import _details, problem_lines
+from xgr_suite.results.html.conversation_data import conversation_data
 from xgr_suite.results.html.diagram import links_taken
+from xgr_suite.results.html.texts import LONGEST_VALUE, filled
 from xgr_suite.results.model import CaseResult
 from xgr_suite.results.wording import printable
 from xgr_suite.xdala.values import show
 
 _MOST_PROCESSES = 120
-_LONGEST_VALUE = 4000
 
 
 def case_data(case: CaseResult) -> Json:
     notes = [f"inferred ({note.inference}): {note.detail}" for note in case.fidelity]
-    return _filled(
+    return filled(
         place=printable(f"{case.file}, case {case.number}"),
-        causes=[printable(cause, _LONGEST_VALUE) for cause in case.causes],
+        causes=[printable(cause, LONGEST_VALUE) for cause in case.causes],
         error=[line.plain.strip() for line in problem_lines(case.error)] if case.error else [],
         notes=[printable(note) for note in (*case.notes, *notes, case.halted) if note],
         checks=[_check(check) for check in case.checks],
         planChecks=[_check(check) for check in case.plan_checks],
+        conversation=conversation_data(case),
         **_ChainView(case).data(),
     )
-
-
-def _filled(**fields: Any) -> Json:
-    """Empty fields are most of them, and would double the size of the file."""
-    return {name: value for name, value in fields.items() if value or value == 0}
 
 
 def _check(check: Check) -> list[str]:
     texts = (wording.title(check), wording.expected(check), wording.actual(check), check.reason)
     process = f"{check.session} {check.pid}" if check.pid else ""
-    return [check.status, *(printable(text, _LONGEST_VALUE) for text in texts), process]
+    return [check.status, *(printable(text, LONGEST_VALUE) for text in texts), process]
 
 
 class _ChainView:
@@ -114,7 +111,7 @@ class _ChainView:
             for title, document in documents.items()
             if document
         }
-        return _filled(
+        return filled(
             key=f"{session.name} {step.pid}",
             pid=step.pid,
             name=step.step_id,
@@ -123,12 +120,12 @@ class _ChainView:
             gas=f"{step.gas:,} gas" if step.gas else "",
             tx=step.tx_hash,
             told=[printable(line) for line in (*_details(step), step.unreadable) if line],
-            tables=_filled(**tables),
+            tables=filled(**tables),
         )
 
     def _value(self, value: Any) -> str:
         name = self.names.get(value.lower()) if isinstance(value, str) else None
-        return printable(f"{show(value)} ({name})" if name else show(value), _LONGEST_VALUE)
+        return printable(f"{value} ({name})" if name else show(value), LONGEST_VALUE)
 
     def _wake_ups(self) -> Iterator[Json]:
         senders = {
@@ -147,7 +144,7 @@ class _ChainView:
                     heard.add(key)
                     is_woken = step.pid in got.woken
                     by = got.sender or f"RPC by {self.names.get(got.caller, got.caller)}"
-                    yield _filled(
+                    yield filled(
                         source=senders.get(key),
                         target=f"{session.name} {step.pid}",
                         tick=self.ticks[got.at],

@@ -56,9 +56,9 @@ def lay_out(graph: Graph) -> Diagram:
     loops = _loops(graph, links)
     forward = [link for link in links if link not in loops]
     boxes = _boxes(graph, forward)
-    routes = {link: _route(boxes[link.source], boxes[link.target]) for link in forward}
-    bends = [bend for route in routes.values() for bend in route[1:-1]]
-    width = _place([*boxes.values(), *bends])
+    bends: dict[tuple[str, str, int], Box] = {}
+    routes = {link: _route(link, boxes, bends) for link in forward}
+    width = _place([*boxes.values(), *bends.values()])
     curves = {link: _curve(link, route, links) for link, route in routes.items()}
     for link in loops:
         width += _GAP
@@ -123,18 +123,24 @@ def _boxes(graph: Graph, forward: list[Link]) -> dict[str, Box]:
     before: dict[str, list[str]] = {name: [] for name in graph.steps}
     for link in forward:
         before[link.target].append(link.source)
-    boxes = {name: Box(name, 0, len(name) * _CHARACTER + 26) for name in graph.steps}
+    boxes = {name: Box(name, 0) for name in graph.steps}
     for name in TopologicalSorter(before).static_order():
         boxes[name].layer = max((boxes[source].layer + 1 for source in before[name]), default=0)
     for step in graph.steps.values():
         for join in (step.on_valid.join, step.on_invalid.join):
             if join and join.sources and join.joinid in boxes:
-                boxes[join.joinid].join = f"{join.needed} of {len(join.sources)}"
+                boxes[join.joinid].join = f"{join.needed}/{len(join.sources)}"
+    for box in boxes.values():
+        box.width = len(f"{box.join} {box.name}".strip()) * _CHARACTER + 26
     return boxes
 
 
-def _route(source: Box, target: Box) -> list[Box]:
-    route = [source, *(Box("", layer) for layer in range(source.layer + 1, target.layer)), target]
+def _route(link: Link, boxes: dict[str, Box], bends: dict[tuple[str, str, int], Box]) -> list[Box]:
+    """Like links to one step share their bends, so every way to `reject` runs down one rail."""
+    source, target = boxes[link.source], boxes[link.target]
+    crossed = range(source.layer + 1, target.layer)
+    rail = [bends.setdefault((link.target, link.kind, layer), Box("", layer)) for layer in crossed]
+    route = [source, *rail, target]
     for upper, lower in pairwise(route):
         lower.above.append(upper)
     return route
@@ -146,12 +152,13 @@ def _place(boxes: list[Box]) -> float:
     for box in boxes:
         layers[box.layer].append(box)
     for _, layer in sorted(layers.items()):
-        wish = {box: fmean(upper.x for upper in box.above) if box.above else 0 for box in layer}
+        wish = {box: _wish(box) for box in layer}
         edge = float("-inf")
         for box in sorted(layer, key=wish.__getitem__):
             box.x = max(wish[box], edge + _GAP + box.width / 2)
             edge = box.x + box.width / 2
-        drift = fmean(box.x - wish[box] for box in layer)
+        # Steps stay under their parents, and rails give way.
+        drift = fmean(box.x - wish[box] for box in layer if box.name)
         for box in layer:
             box.x -= drift
     left = min((box.x - box.width / 2 for box in boxes), default=0) - _MARGIN
@@ -160,20 +167,27 @@ def _place(boxes: list[Box]) -> float:
     return max((box.x + box.width / 2 for box in boxes), default=0)
 
 
+def _wish(box: Box) -> float:
+    """A rail runs straight on if it can, and a step sits under the steps that lead to it."""
+    alike = [upper for upper in box.above if bool(upper.name) == bool(box.name)]
+    return fmean(upper.x for upper in alike or box.above) if box.above else 0
+
+
 def _curve(link: Link, route: list[Box], links: list[Link]) -> str:
+    """It is drawn from its end, so that the dashes of links on one rail fall together."""
     # Both branches may lead to the same step, and one line must not hide the other.
     twins = [other for other in links if other[:2] == link[:2]]
     shift = (twins.index(link) - (len(twins) - 1) / 2) * 14
     parts: list[str] = []
-    for upper, lower in pairwise(route):
+    for lower, upper in pairwise(reversed(route)):
         lean = (lower.x - upper.x) / 6
         x1 = upper.x + shift + max(-upper.width / 3, min(upper.width / 3, lean))
         x2 = lower.x + shift - max(-lower.width / 3, min(lower.width / 3, lean))
         y1, y2 = upper.y + _HEIGHT / 2, lower.y - _HEIGHT / 2 - (6 if lower.name else 0)
         middle = (y1 + y2) / 2
         parts.append(
-            f"{'L' if parts else 'M'}{x1:.0f} {y1:.0f}"
-            f"C{x1:.0f} {middle:.0f} {x2:.0f} {middle - 4:.0f} {x2:.0f} {y2:.0f}"
+            f"{'L' if parts else 'M'}{x2:.0f} {y2:.0f}"
+            f"C{x2:.0f} {middle - 4:.0f} {x1:.0f} {middle:.0f} {x1:.0f} {y1:.0f}"
         )
     return "".join(parts)
 
@@ -182,4 +196,4 @@ def _loop(source: Box, target: Box, lane: float) -> str:
     """Leaves below the source and climbs in a lane of its own, clear of every box."""
     start, below = source.x + source.width / 2 - 8, source.y + _HEIGHT / 2
     end = target.x + target.width / 2 + 6
-    return f"M{start:.0f} {below:.0f}v10H{lane:.0f}V{target.y:.0f}H{end:.0f}"
+    return f"M{end:.0f} {target.y:.0f}H{lane:.0f}V{below + 10:.0f}H{start:.0f}v-10"

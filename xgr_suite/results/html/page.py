@@ -13,6 +13,8 @@ from pydantic_core import to_json
 
 from xgr_suite.results import wording
 from xgr_suite.results.analysis import Analysis, analyze, searchable, tally
+from xgr_suite.results.comparison import CHANGES, Comparison
+from xgr_suite.results.comparison_lines import conclusion, sides
 from xgr_suite.results.coverage import GOAL_KINDS, measure
 from xgr_suite.results.explain import STATUS_STYLES
 from xgr_suite.results.html.case_data import case_data
@@ -20,10 +22,11 @@ from xgr_suite.results.html.diagram import Link, lay_out, links_taken
 from xgr_suite.results.model import ResultBundle
 from xgr_suite.results.wording import printable
 
-_SCRIPTS = ("elements.js", "timeline.js", "case.js", "list.js")
+_SCRIPTS = ("elements.js", "timeline.js", "conversation.js", "case.js", "list.js")
+_MOST_ROWS = 200
 
 
-def html_report(bundle: ResultBundle) -> Iterator[str]:
+def html_report(bundle: ResultBundle, comparison: Comparison | None = None) -> Iterator[str]:
     """The page in pieces, so that a large one is never held whole."""
     templates = Environment(
         loader=PackageLoader(__name__.rpartition(".")[0], "assets"),
@@ -33,15 +36,22 @@ def html_report(bundle: ResultBundle) -> Iterator[str]:
         lstrip_blocks=True,
     )
     templates.filters |= {"printable": printable, "json": _embedded, "grouped": "{:,}".format}
+    templates.globals |= {
+        "statuses": list(STATUS_STYLES),
+        "changes": CHANGES,
+        "goal_kinds": GOAL_KINDS,
+        "most_rows": _MOST_ROWS,
+        "conclusion": conclusion,
+        "sides": sides,
+        "wording": wording,
+    }
     analysis = analyze(bundle)
     script = "\n".join(map(_asset, _SCRIPTS))
     return templates.get_template("report.html.j2").generate(
         run=bundle,
         tally=tally(bundle),
-        statuses=list(STATUS_STYLES),
         analysis=analysis,
         coverage=measure(bundle),
-        goal_kinds=GOAL_KINDS,
         diagrams={key: lay_out(graph) for key, graph in bundle.graphs.items()},
         taken=_links_ever_taken(bundle),
         index=_index(bundle, analysis),
@@ -49,7 +59,7 @@ def html_report(bundle: ResultBundle) -> Iterator[str]:
         style=Markup(_asset("report.css") + _asset("drawings.css")),
         script=Markup(script),
         script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        wording=wording,
+        comparison=comparison,
     )
 
 
@@ -84,6 +94,7 @@ def _index(bundle: ResultBundle, analysis: Analysis) -> list[dict[str, Any]]:
             "cause": printable(row.cause, 300),
             "checks": f"{row.checks_passed}/{row.checks_counted}" if row.checks_counted else "",
             "time": wording.span(row.duration_ms / 1000),
+            "flaky": row.flaky,
             "ms": round(row.duration_ms),
             "tags": list(dict.fromkeys(tags[row.position])),
             "words": searchable(case).lower(),

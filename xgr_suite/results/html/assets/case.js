@@ -14,6 +14,7 @@ function caseBody(data) {
     open.length && checksTable(open),
     folded(open.length ? "Other checks" : "Checks", rest),
     folded("The plans' own checks, not counted", planChecks));
+  if (data.conversation) body.append(conversation(data.conversation));
   if (data.ticks) addSessions(body, data, open);
   body.append(...[...notes, data.place].map((note) => html("p", { class: "muted note" }, note)));
   return body;
@@ -88,7 +89,9 @@ function pathTaken(session) {
   const diagram = copyOf(`graph-${session.graph}`);
   if (!diagram) return null;
   for (const edge of diagram.querySelectorAll(".edge")) {
-    edge.classList.toggle("taken", session.links.includes(edge.dataset.link));
+    if (!session.links.includes(edge.dataset.link)) continue;
+    edge.classList.add("taken");
+    diagram.querySelector(".node").before(edge); // above the others on its rail
   }
   for (const node of diagram.querySelectorAll(".node")) {
     if (!Object.hasOwn(session.visits, node.dataset.step)) continue;

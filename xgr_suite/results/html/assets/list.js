@@ -22,7 +22,8 @@ function rowOf(entry) {
     html("summary", {},
       html("span", { class: `badge ${entry.status}` }, entry.status),
       html("span", { class: "title" }, entry.title,
-        entry.cause && html("span", { class: "muted clipped" }, entry.cause)),
+        entry.flaky && html("span", { class: "badge pending" }, "flaky"),
+        entry.cause && html("span", { class: "muted clipped" }, prose(entry.cause))),
       html("span", { class: "muted figure", title: "Checks passed" }, entry.checks),
       html("span", { class: "muted figure" }, entry.time),
       html("a", { class: "figure", href: `#case-${entry.position}` }, `#${entry.position}`)));
@@ -85,7 +86,7 @@ for (const button of document.querySelectorAll("[data-tag]")) {
     filter();
   });
 }
-for (const gap of document.querySelectorAll(".gaps li")) gap.replaceChildren(...prose(gap.textContent));
+for (const text of document.querySelectorAll(".prose")) text.replaceChildren(...prose(text.textContent));
 
 byId("theme").addEventListener("click", () => {
   const page = document.documentElement;

@@ -1,0 +1,103 @@
+import re
+from html.parser import HTMLParser
+from itertools import pairwise
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+from results.runs import TALKS, bundle_of, case_about, talk
+
+from xgr_suite.results.html.diagram import lay_out, links_taken
+from xgr_suite.results.html.page import html_report
+from xgr_suite.results.junit import junit_xml
+from xgr_suite.results.markdown import markdown_report
+
+
+def junit(run):
+    return ElementTree.fromstring(junit_xml(run).encode())
+
+
+def totals(element):
+    return [int(element.get(name)) for name in ("tests", "failures", "errors", "skipped")]
+
+
+def tags_in(html):
+    tags, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, _: tags.append(tag)
+    parser.feed(html)
+    return tags
+
+
+def test_junit_has_a_suite_for_each_file_and_explains_failures(bundle):
+    assert totals(junit(bundle("green"))) == [4, 0, 0, 0]
+    root = junit(bundle("red"))
+    assert [totals(suite) for suite in root] == [[1, 1, 0, 0], [1, 1, 0, 0], [2, 1, 0, 0]]
+    failure = root[1].find("testcase/failure")
+    assert "`[salary] >= 1000` is false with salary = 900" in failure.get("message")
+    assert "expected true, got nothing" in failure.text
+
+
+def test_junit_never_shows_an_undecided_or_unfinished_run_as_green():
+    rows = [talk("twin", status) for status in ("pending", "skipped", "error")]
+    for number, row in enumerate(rows, 1):
+        row.number = number
+    root = junit(bundle_of(rows))
+    assert totals(root) == [3, 1, 1, 1]
+    assert len({case.get("name") for case in root.iter("testcase")}) == 3
+    assert totals(junit(bundle_of([talk("a", "passed")], interrupted=True))) == [2, 0, 1, 0]
+
+
+def test_junit_keeps_users_text_as_text(bundle):
+    names = [case.get("name") for case in junit(bundle("odd")).iter("testcase")]
+    assert names[1].startswith("</script><img src=x onerror=alert(1)><!-- ]]>")
+
+
+def test_conversations_reach_junit_and_markdown():
+    wobbly = junit(bundle_of(TALKS)).find(".//testcase[@name='wobbly']")
+    figures = {entry.get("name"): entry.get("value") for entry in wobbly.iter("property")}
+    assert figures.items() >= {"attempts": "3", "flaky": "true", "medianMs": "300.0"}.items()
+    text = markdown_report(bundle_of(TALKS))
+    assert "| wobbly | 2 of 3 |" in text and "p95 900ms" in text and "Coverage" not in text
+
+
+def test_markdown_keeps_users_text_as_text(bundle):
+    html = MarkdownIt("commonmark").enable("table").render(markdown_report(bundle("odd")))
+    structure = {"h1", "h2", "h3", "p", "strong", "pre", "code", "table", "thead", "tbody"}
+    assert set(tags_in(html)) == structure | {"tr", "th", "td"}
+    assert "[red]*a* | @all ```" in re.search("<td>&lt;/script.*</td>", html)[0]
+    assert "<h2>Coverage" in html
+
+
+def test_markdown_stays_small_for_a_large_run(bundle):
+    text = markdown_report(bundle_of(bundle("red").cases * 100))
+    assert len(text) < 65_000 and "… and 350 more." in text
+
+
+@pytest.mark.parametrize("name", ["odd", "talks"])
+def test_html_has_no_markup_from_users_and_loads_nothing(bundle, name):
+    page = "".join(html_report(bundle(name)))
+    tags = tags_in(page)
+    assert tags.count("script") == 3 and "img" not in tags
+    embedded = re.findall(r'<script type="application/jsonl?" id="\w+">(.*?)</script>', page, re.S)
+    assert len(embedded) == 2 and "<" not in "".join(embedded)
+    assert "\\u003c/script>" in embedded[1]
+    assert not re.search(r'(src|href)="(?!#|data:)', page)
+
+
+def test_no_two_steps_of_a_diagram_overlap_and_a_loop_is_drawn(bundle):
+    for graph in (bundle("green").graphs | bundle("odd").graphs).values():
+        diagram = lay_out(graph)
+        spans = sorted((b.layer, b.x - b.width / 2, b.x + b.width / 2) for b in diagram.boxes)
+        assert all(a[0] < b[0] or a[2] < b[1] for a, b in pairwise(spans))
+        assert all(0 < left < right < diagram.width for _, left, right in spans)
+    assert [link.key for link in diagram.curves] == ["count count valid"]
+
+
+def test_only_a_producer_that_delivered_takes_its_link_to_the_join(bundle):
+    def deliveries(name):
+        case = case_about(bundle(name), "loan")
+        links = links_taken(case.sessions[0], *case.graphs.values())
+        return {link.source for link in links if link.kind == "join"}
+
+    assert deliveries("green") == {"income", "identity"}
+    assert "income" not in deliveries("red")
