@@ -1,17 +1,18 @@
-"""`xgr-suite validate`, `plan` and `schema`."""
+"""`xgr-suite validate` and `schema`. It also adds `plan`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from xgr_suite.cli import options
+from xgr_suite.cli import options, plan
 
 
 def register(app: Typer) -> None:
     """Adds this module's commands."""
     app.command()(validate)
     app.command()(schema)
+    app.add_typer(plan.app, name="plan")
 
 
 def validate(
