@@ -14,6 +14,8 @@ class ToolCall(Record):
     """An object, or the raw text if the model wrote something else."""
     result: Any = None
     error: str = ""
+    unstubbed: bool = False
+    """The sandbox had no answer for it."""
 
 
 class Option(Record):
@@ -91,6 +93,8 @@ class ConversationEvidence(Record):
     agent: AgentInfo
     judge: str = ""
     """The judge's model, if one was asked."""
+    instructions: str = ""
+    """The agent's own, kept only if a question to the judge needs them."""
     attempts: list[Conversation] = Field(default_factory=list)
     script: str = ""
     """A digest of what the user was to say, so a recheck knows whether this run still fits."""

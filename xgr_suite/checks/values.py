@@ -44,7 +44,7 @@ def count_checks(
     fitting = sum(all(assertion.holds_for(entry) for assertion in where) for entry in entries)
     for check in value_checks(label, kind, count, fitting):
         if check.status == "failed" and fitting < len(entries):
-            check.reason = _first_misfit(entries, where)
+            check.reason = first_misfit(entries, where)
         yield check
 
 
@@ -53,7 +53,7 @@ def describe(assertion: Assertion) -> str:
     return f"{assertion.field} {WORDS.get(assertion.op, assertion.op)}{operand}".strip()
 
 
-def _first_misfit(entries: list[Any], where: list[Assertion]) -> str:
+def first_misfit(entries: list[Any], where: list[Assertion]) -> str:
     entry, assertion = next((e, a) for e in entries for a in where if not a.holds_for(e))
     actual = assertion.actual(entry)
     found = "is not there" if actual is ABSENT else f"is {show(actual)}"

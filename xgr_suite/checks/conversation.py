@@ -1,0 +1,138 @@
+"""The checks of a conversation, and the verdict of a row that was run many times."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from xgr_suite.checks.conversation_conduct import conduct_checks
+from xgr_suite.checks.conversation_evidence import Conversation, Turn
+from xgr_suite.checks.conversation_expectations import Dialog, Expectation, Rule, Trials
+from xgr_suite.checks.conversation_questions import questions, ruled
+from xgr_suite.checks.conversation_text import compared, text_checks
+from xgr_suite.checks.operators import holds
+from xgr_suite.checks.verdicts import Check, Status, worst
+
+NO_SIMULATOR = "the agent asked a question, the script has no answer and no user is simulated"
+
+
+def percentile(values: Sequence[float], percent: int) -> float:
+    """By nearest rank, so that it is a time that was really measured."""
+    return sorted(values)[math.ceil(len(values) * percent / 100) - 1]
+
+
+def bare_check(label: str, status: Status, reason: str) -> Check:
+    check = compared(label, "conversation", "exists", None, None, False, reason)
+    return check.model_copy(update={"status": status})
+
+
+def reply_checks(expect: Expectation, turns: Sequence[Turn]) -> list[Check]:
+    """Those that need no judge."""
+    return [*text_checks(expect, turns[-1]), *conduct_checks(expect, turns)]
+
+
+def judge_conversation(dialog: Dialog, conversation: Conversation) -> list[Check]:
+    """Also notes the outcome on the conversation."""
+    checks = list(_checks(dialog, conversation))
+    if not checks:
+        checks = [bare_check("a check", "pending", "this row checks nothing; add an expectation")]
+    conversation.status = worst(check.status for check in checks)
+    conversation.reason = next(
+        (
+            f"{check.label}: {check.reason}".removesuffix(": ")
+            for check in checks
+            if check.status == conversation.status != "passed"
+        ),
+        "",
+    )
+    return checks
+
+
+def _checks(dialog: Dialog, conversation: Conversation) -> Iterator[Check]:
+    turns = conversation.turns
+    if turns and turns[-1].error:
+        yield bare_check(f"turn {len(turns)} reply", "failed", turns[-1].error)
+        return
+    is_cut_short = len(turns) < max(1, len(dialog.turns))
+    for number, expect in dialog.scopes():
+        if number and number <= len(turns):
+            for check in reply_checks(expect, turns[number - 1 : number]):
+                yield check.model_copy(update={"label": f"turn {number} {check.label}"})
+        elif not number and not is_cut_short:
+            yield from _final_checks(expect, conversation)
+    if is_cut_short:
+        status: Status = "failed" if turns else "pending"
+        yield bare_check(f"turn {len(turns) + 1}", status, conversation.ended)
+        return
+    for call in (call for turn in turns for call in turn.tools or () if call.unstubbed):
+        yield bare_check(f"a stub for {call.name}", "failed", call.error)
+    yield from (_rule_check(rule, turns) for rule in dialog.rules if rule.pattern)
+    rulings = {ruling.question: ruling for ruling in conversation.rulings}
+    yield from (ruled(question, turns, rulings) for question in questions(dialog))
+
+
+def _final_checks(expect: Expectation, conversation: Conversation) -> Iterator[Check]:
+    checks = reply_checks(expect, conversation.turns)
+    if not conversation.ended:
+        yield from checks
+        return
+    # The user's side broke off, so what the agent has not done yet cannot be held against it.
+    yield bare_check(f"turn {len(conversation.turns) + 1}", "pending", conversation.ended)
+    for check in checks:
+        is_final = check.status == "passed" or check.operator in ("lte", "notContains")
+        is_final |= check.kind == "tool" and check.expected == 0
+        yield check if is_final else check.model_copy(update={"status": "pending"})
+
+
+def _rule_check(rule: Rule, turns: Sequence[Turn]) -> Check:
+    is_wanted = rule.mode == "always"
+    breaches = (t.reply for t in turns if holds("regex", t.reply, rule.pattern) != is_wanted)
+    breach = next(breaches, None)
+    label, operator = f"{rule.mode} {rule.text}", "regex" if is_wanted else "no match of"
+    return compared(label, "rule", operator, rule.text, breach, breach is None)
+
+
+def judge_row(dialog: Dialog, trials: Trials, attempts: Sequence[Conversation]) -> list[Check]:
+    """The checks of the first attempt that came out as the row did, and those on all of them."""
+    first: dict[Status, list[Check]] = {}
+    for attempt in attempts:
+        checks = judge_conversation(dialog, attempt)
+        first.setdefault(attempt.status, checks)
+    if len(attempts) == 1 and trials.min_passes <= 1:
+        [checks] = first.values()
+    else:
+        tally = _tally(trials, attempts)
+        checks = [*first.get(tally.status, []), tally]
+    times = [turn.agent_ms for attempt in attempts for turn in attempt.turns if not turn.error]
+    if (budget := trials.max_p95_ms) and times:
+        p95 = percentile(times, 95)
+        checks.append(compared("p95 latency in ms", "latency", "lte", budget, p95, p95 <= budget))
+    return _expecting_failure(trials.expected_failure, checks, attempts)
+
+
+def _tally(trials: Trials, attempts: Sequence[Conversation]) -> Check:
+    needed = trials.min_passes or len(attempts)
+    passed = sum(attempt.status == "passed" for attempt in attempts)
+    undecided = sum(attempt.status == "pending" for attempt in attempts)
+    # A lost request is no wrong answer, so `min_passes` does not forgive it.
+    lost = next((a for a in attempts if a.turns and a.turns[-1].error), None)
+    check = compared("runs that passed", "repeats", "gte", needed, passed, passed >= needed)
+    if lost or passed + undecided < needed:
+        check.status = "failed"
+        if culprit := lost or next((a for a in attempts if a.status == "failed"), None):
+            check.reason = f"thread {culprit.thread}, request {culprit.request}: {culprit.reason}"
+    elif passed < needed:
+        check.status = "pending"
+    return check
+
+
+def _expecting_failure(
+    why: str, checks: list[Check], attempts: Sequence[Conversation]
+) -> list[Check]:
+    if not why or any(turn.error for attempt in attempts for turn in attempt.turns):
+        return checks
+    if (status := worst(check.status for check in checks)) == "pending":
+        return checks
+    for check in checks:
+        check.status = "passed" if check.status == "passed" else "skipped"
+    reason = f"it passes now, so remove the mark ({why})"
+    held = status == "failed"
+    return [*checks, compared("known failure", "repeats", "eq", "failed", status, held, reason)]

@@ -1,0 +1,92 @@
+"""Checks on what an agent did in some turns: tools, hand-offs, retrieval, state and time."""
+
+from collections.abc import Iterator, Sequence
+
+from xgr_suite.checks.conversation_evidence import ToolCall, Turn
+from xgr_suite.checks.conversation_expectations import Expectation, ExpectedCall, Retrieval
+from xgr_suite.checks.conversation_text import compared
+from xgr_suite.checks.values import first_misfit, unjudged_checks, value_checks
+from xgr_suite.checks.verdicts import Check
+
+_HIDDEN_TOOLS = "this agent's protocol does not show tool calls"
+
+
+def conduct_checks(expect: Expectation, turns: Sequence[Turn]) -> Iterator[Check]:
+    calls = [call for turn in turns for call in turn.tools or ()]
+    is_hidden = any(turn.tools is None for turn in turns)
+    if expect.tools:
+        check = _tool_order(expect.tools, calls)
+        yield _unknown(check, _HIDDEN_TOOLS) if is_hidden and check.status == "failed" else check
+    for name in expect.forbidden_tools:
+        count = sum(name == "*" or expect.fold(call.name) == expect.fold(name) for call in calls)
+        label = f"calls of {'any tool' if name == '*' else name}"
+        check = compared(label, "tool", "eq", 0, count, not count)
+        yield _unknown(check, _HIDDEN_TOOLS) if is_hidden and not count else check
+    if expect.agent:
+        took_over = next((turn.agent for turn in reversed(turns) if turn.agent), "")
+        held = expect.fold(took_over) in map(expect.fold, expect.agent)
+        check = compared("agent", "agent", "oneOf", list(expect.agent), took_over or None, held)
+        reason = "this agent's protocol does not show hand-offs"
+        yield _unknown(check, reason) if is_hidden and not took_over else check
+    if expect.options:
+        offered = turns[-1].options
+        names = {expect.fold(name) for option in offered for name in (option.label, option.value)}
+        held = names.issuperset(map(expect.fold, expect.options))
+        labels = [option.label for option in offered]
+        yield compared("options", "options", "contains", list(expect.options), labels, held)
+    for kind, assertions in (("trace", expect.trace), ("context", expect.context)):
+        if not assertions:
+            continue
+        if shown := [part for turn in turns if (part := getattr(turn, kind)) is not None]:
+            latest = {key: value for part in shown for key, value in part.items()}
+            yield from value_checks(kind, kind, assertions, latest)
+        else:
+            reason = f"the agent returned no {kind}"
+            yield from unjudged_checks(kind, kind, assertions, "pending", reason)
+    if expect.retrieval:
+        yield _retrieval(expect.retrieval, turns, calls)
+    if budget := expect.max_latency_ms:
+        slowest = max(turn.agent_ms for turn in turns)
+        yield compared("latency in ms", "latency", "lte", budget, slowest, slowest <= budget)
+
+
+def _unknown(check: Check, reason: str) -> Check:
+    return check.model_copy(update={"status": "pending", "actual": None, "reason": reason})
+
+
+def _tool_order(expected: Sequence[ExpectedCall], calls: list[ToolCall]) -> Check:
+    """Each expected call uses up one real call, and others may come between."""
+    remaining, reason = calls, ""
+    for position, wanted in enumerate(expected):
+        named = [(n, dict(call)) for n, call in enumerate(remaining) if call.name == wanted.name]
+        fitting = (n for n, call in named if all(a.holds_for(call) for a in wanted.where))
+        if (found := next(fitting, None)) is None:
+            after = f" after {expected[position - 1].name}" if position else ""
+            reason = f"no call of {wanted.name}{after}"
+            if named:
+                reason += f" fits: {first_misfit([call for _, call in named], list(wanted.where))}"
+            break
+        remaining = remaining[found + 1 :]
+    names, called = [call.name for call in expected], [call.name for call in calls]
+    return compared("tools", "tool", "in order", names, called, not reason, reason)
+
+
+def _retrieval(expect: Retrieval, turns: Sequence[Turn], calls: list[ToolCall]) -> Check:
+    """Only captured evidence counts. A reply that says "according to our records" is none."""
+    found = [
+        (source.title or source.url or source.text[:80], f"{source.url} {source.text}")
+        for turn in turns
+        for source in turn.sources or ()
+        if expect.tool in ("", source.tool)
+    ]
+    found += [
+        (call.name, str(call.result))
+        for call in calls
+        if call.name == expect.tool and call.result and not call.error
+    ]
+    held = any(expect.source.casefold() in " ".join(entry).casefold() for entry in found)
+    operator, titles = "contains" if expect.source else "exists", [title for title, _ in found]
+    reason = f"no such source was retrieved{f' by {expect.tool}' if expect.tool else ''}"
+    check = compared("sources", "retrieval", operator, expect.source or None, titles, held, reason)
+    is_shown = any(t.sources is not None or (expect.tool and t.tools is not None) for t in turns)
+    return check if is_shown else _unknown(check, "this agent's protocol does not show retrieval")
