@@ -3,6 +3,7 @@
 import tomllib
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any, Literal
 
 from pydantic import AwareDatetime, Field, ValidationError
 
@@ -30,6 +31,53 @@ class SoliditySettings(Section):
     remappings: list[str] = []
 
 
+class AgentProfile(Section):
+    """How to reach an agent or a judge. It holds no key, so the file can be committed."""
+
+    kind: Literal["openai", "watsonx", "a2a", "http", "python"]
+    url: str = ""
+    key_env: str = ""
+    """The environment variable with the key. Without it, the keystore is asked."""
+    headers: dict[str, str] = {}
+    version: str = ""
+    instructions: str = ""
+    timeout_seconds: float = Field(90, gt=0, le=3600)
+    # openai
+    model: str = ""
+    stream: bool = False
+    parameters: dict[str, Any] = {}
+    shows_tools: bool = False
+    # watsonx
+    agent: str = ""
+    environment: Literal["draft", "live"] | None = None
+    auth: Literal["iam", "mcsp", "mcsp2", "cpd", "bearer"] | None = None
+    token_url: str = ""
+    username: str = ""
+    developer_edition: bool = False
+    # http
+    body: dict[str, Any] = {"message": "{{message}}"}
+    fields: dict[str, str] = {}
+    # python
+    function: str = ""
+
+
+class SheetSettings(Section):
+    agent: str = ""
+    judge: str = ""
+    user: str = ""
+    """The profile that plays the user. By default, the judge's."""
+    concurrency: int = Field(4, ge=1, le=1000)
+    confirm_above: int = Field(500, ge=0)
+    min_pass_rate: float | None = Field(None, gt=0, le=100)
+    evaluator: str = "intent"
+    case_sensitive: bool = False
+    intents: str | list[str] | None = None
+    columns: dict[str, str] = {}
+    evaluators: dict[str, Any] = {}
+    rules: dict[str, list[str]] = {}
+    sandbox: str | None = None
+
+
 class Settings(Section):
     root: Path = Field(Path(), exclude=True)
     """The folder that relative paths in the file start from."""
@@ -40,6 +88,8 @@ class Settings(Section):
     strict_fidelity: bool = False
     rpcs: dict[str, str] = {}
     variables: dict[str, str] = {}
+    agents: dict[str, AgentProfile] = {}
+    sheets: SheetSettings = Field(default_factory=SheetSettings)
     devnet: DevnetSettings = Field(default_factory=DevnetSettings)
     solidity: SoliditySettings = Field(default_factory=SoliditySettings)
 

@@ -1,15 +1,18 @@
 """A chain case, whatever file it came from: the plans to deploy and the actions to take."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from xgr_suite.checks.conversation_expectations import Dialog, Trials
 from xgr_suite.checks.expectations import SessionExpectation
 from xgr_suite.errors import XgrSuiteError
 from xgr_suite.formats.actions import Action
 from xgr_suite.formats.bundles import Bundle
 from xgr_suite.formats.documents import Place
 from xgr_suite.formats.mocks import Route
+from xgr_suite.formats.sheets_tools import Fault, StubTool
 from xgr_suite.records import Json
 
 DEFAULT_ALIAS = "owner"
@@ -85,6 +88,19 @@ class ChainCase(Listing):
 
 
 @dataclass(kw_only=True)
+class ConversationCase(Listing):
+    dialog: Dialog
+    trials: Trials
+    is_on: bool = True
+    agent: str = ""
+    """The profile that its suite names."""
+    sandbox: Sequence[StubTool] | None = None
+    faults: Mapping[str, Fault] | None = None
+    """By tool; `*` is every tool."""
+    notes: Sequence[str] = ()
+
+
+@dataclass(kw_only=True)
 class BrokenCase(Listing):
     """A case or file that cannot be read. It is reported, and its neighbours still run."""
 
@@ -92,4 +108,4 @@ class BrokenCase(Listing):
     is_whole_file: bool = False
 
 
-Case: TypeAlias = ChainCase | BrokenCase
+Case: TypeAlias = ChainCase | ConversationCase | BrokenCase

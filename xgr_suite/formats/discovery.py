@@ -13,11 +13,13 @@ from xgr_suite.formats.documents import YAML_SUFFIXES, Place, read_document
 from xgr_suite.formats.mocks import is_route_file
 from xgr_suite.formats.names import check_names
 from xgr_suite.formats.session_starts import start_case, start_entries
+from xgr_suite.formats.sheets import is_suite, sheet_cases, suite_cases
+from xgr_suite.formats.tables import TABLE_SUFFIXES
 from xgr_suite.formats.xgr_plans import PlanReader
 from xgr_suite.formats.xgr_scenarios import scenario_case
 from xgr_suite.settings import Settings
 
-_SUFFIXES = (".json", *YAML_SUFFIXES)
+_SUFFIXES = (".json", *YAML_SUFFIXES, *TABLE_SUFFIXES)
 _FOREIGN_FOLDERS = {"node_modules", "__pycache__", "site-packages", "artifacts", "cache", "out"}
 _XGR_KINDS = {
     "xgr.test-plan": "",
@@ -42,15 +44,18 @@ def _files_under(top: Path) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(top):
         subfolders[:] = sorted(s for s in subfolders if s[0] != "." and s not in _FOREIGN_FOLDERS)
         for name in sorted(names):
-            if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
+            if name.lower().endswith(_SUFFIXES) and not name.startswith((".", "~$")):
                 yield Path(folder, name)
 
 
 def load_cases(paths: Sequence[Path], settings: Settings) -> list[Case]:
     """Never raises for a bad file or case: that becomes a `BrokenCase` in its place."""
-    documents: list[tuple[Place | BrokenCase, bool]] = []
+    documents: list[tuple[Place | Path | BrokenCase, bool]] = []
     bundles: list[Bundle] = []
     for file, is_named in find_files(paths):
+        if file.suffix.lower() in TABLE_SUFFIXES:
+            documents.append((file, is_named))
+            continue
         try:
             document = read_document(file)
             if is_named and is_bundle(document.data):
@@ -60,13 +65,26 @@ def load_cases(paths: Sequence[Path], settings: Settings) -> list[Case]:
             broken = BrokenCase(title=file.name, file=file, error=error, is_whole_file=True)
             documents.append((broken, is_named))
     has_starts = any(named and isinstance(d, Place) and start_entries(d) for d, named in documents)
+    claimed = {table for d, _ in documents if isinstance(d, Place) for table in _tables_of(d)}
     cases: list[Case] = []
     for source, is_named in documents:
         if isinstance(source, BrokenCase):
             cases.append(source)
+        elif isinstance(source, Path):
+            if is_named or source.resolve() not in claimed:
+                cases += _numbered(sheet_cases(source, is_named, settings))
+        elif is_suite(source.data):
+            cases += _numbered(suite_cases(source, settings))
         elif not (has_starts and is_bundle(source.data)):
             cases += _numbered(_cases_in(source, is_named, bundles, settings))
     return cases
+
+
+def _tables_of(document: Place) -> Iterator[Path]:
+    """The tables that are part of this document, and so no tests of their own."""
+    for key in ("cases", "conversations"):
+        if isinstance(document.data, dict) and isinstance(name := document.data.get(key), str):
+            yield (document.file.parent / name.replace("\\", "/").replace("\0", "")).resolve()
 
 
 def _cases_in(
@@ -153,7 +171,8 @@ def _not_a_test(document: Place) -> BadInputError:
         return document.at("kind").error(f"unknown kind {kind!r}", suggest(kind, _XGR_KINDS))
     return document.error(
         "this is not a plan or a scenario",
-        "XGR's exports have a `kind`; a YAML scenario has `bundles` and `steps`.",
+        "XGR's exports have a `kind`; a YAML scenario has `bundles` and `steps`, and an agent "
+        "suite has `conversations`.",
     )
 
 

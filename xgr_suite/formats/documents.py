@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,6 +29,8 @@ class Place:
     path: KeyPath = ()
     embedded_in: KeyPath | None = None
     """The path of the string that holds this document, for JSON inside JSON."""
+    locate: Callable[[KeyPath], str] | None = field(default=None, repr=False, compare=False)
+    """Names the place, for data that is no document of its own, such as a row of a sheet."""
 
     def at(self, *keys: str | int) -> "Place":
         """Goes as far along `keys` as the data does."""
@@ -37,7 +39,7 @@ class Place:
             in_list = isinstance(data, list) and isinstance(key, int) and key < len(data)
             if in_list or (isinstance(data, dict) and key in data):
                 data, path = data[key], (*path, key)
-        return Place(self.file, data, path, self.embedded_in)
+        return Place(self.file, data, path, self.embedded_in, self.locate)
 
     def each(self) -> Iterator["Place"]:
         keys = range(len(self.data)) if isinstance(self.data, list) else self.data
@@ -86,6 +88,8 @@ class Place:
         return place.error(message.replace("Input should", "this should"), "Correct this value.")
 
     def __str__(self) -> str:
+        if self.locate:
+            return self.locate(self.path)
         outer = self.path if self.embedded_in is None else self.embedded_in
         if not outer:
             return str(self.file)

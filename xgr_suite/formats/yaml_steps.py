@@ -10,13 +10,13 @@ from xgr_suite.checks.expectations import (
     StepExpectation,
     TimelineGroup,
 )
-from xgr_suite.checks.operators import UNARY, operator_named
 from xgr_suite.formats import actions
 from xgr_suite.formats import yaml_schema as schema
 from xgr_suite.formats.cases import Plan
 from xgr_suite.formats.documents import Place
+from xgr_suite.formats.yaml_conditions import conditions, field_conditions
 from xgr_suite.formats.yaml_names import Names
-from xgr_suite.records import Json, UnknownNameError
+from xgr_suite.records import Json
 from xgr_suite.xdala import abi
 from xgr_suite.xdala.events import event
 from xgr_suite.xdala.faults import EvaluationError
@@ -158,8 +158,8 @@ def _expectation(step: schema.Expect, place: Place) -> SessionExpectation:
             "finalStep": step.final,
             "finalStatuses": status if isinstance(status, list) else [status],
             "order": step.order,
-            "counts": _fields(place, "count"),
-            "gasAssertions": _conditions(place, "gas"),
+            "counts": field_conditions(place, "count"),
+            "gasAssertions": conditions(place, "gas"),
         }
     )
 
@@ -177,16 +177,16 @@ def _step_expectation(
         valid=checks.valid,
         status=checks.status,
         reverts=checks.reverts,
-        input_assertions=_fields(place, "input"),
-        api_assertions=_fields(place, "api"),
-        contract_read_assertions=_fields(place, "read"),
-        output_assertions=_fields(place, "output"),
-        gas_assertions=_conditions(place, "gas"),
+        input_assertions=field_conditions(place, "input"),
+        api_assertions=field_conditions(place, "api"),
+        contract_read_assertions=field_conditions(place, "read"),
+        output_assertions=field_conditions(place, "output"),
+        gas_assertions=conditions(place, "gas"),
     )
 
 
 def _state(step: schema.Read | schema.Balance, place: Place, names: Names) -> actions.AssertState:
-    value, change = _conditions(place, "is"), _conditions(place, "change")
+    value, change = conditions(place, "is"), conditions(place, "change")
     if not value and not change:
         raise place.error("this step checks nothing", "Add `is` or `change`.")
     if isinstance(step, schema.Read):
@@ -229,8 +229,8 @@ def _events(step: schema.Event, place: Place, names: Names) -> actions.AssertEve
         place=place,
         emitter=names.address(step.emitter, place),
         event=step.event,
-        where=_fields(place, "args"),
-        count=_conditions(place, "count") or _AT_LEAST_ONE,
+        where=field_conditions(place, "args"),
+        count=conditions(place, "count") or _AT_LEAST_ONE,
     )
 
 
@@ -238,10 +238,10 @@ def _requests(step: schema.Request, place: Place) -> actions.AssertRequests:
     method, host, path = route_of(step.request, place.at("request"))
     where = []
     for part in ("query", "headers", "body"):
-        for assertion in _fields(place, part):
+        for assertion in field_conditions(place, part):
             name = assertion.field.lower() if part == "headers" else assertion.field
             where.append(assertion.model_copy(update={"field": f"{part}.{name}"}))
-    count = _conditions(place, "count") or _AT_LEAST_ONE
+    count = conditions(place, "count") or _AT_LEAST_ONE
     return actions.AssertRequests(
         place=place, method=method, host=host, path=path, where=where, count=count
     )
@@ -256,34 +256,3 @@ def _require_signature(text: str, arguments: list[Any], place: Place) -> abi.Sig
         problem = f"the call takes {len(function.inputs)} arguments but has {len(arguments)}"
         raise place.at("args").error(problem, "List one value for each in `args`.")
     return function
-
-
-def _fields(parent: Place, key: str) -> list[Assertion]:
-    if not isinstance(parent.data, dict) or not isinstance(parent.data.get(key), dict):
-        return []
-    fields = parent.at(key)
-    return [a for name in fields.data for a in _conditions(fields, name, field=name)]
-
-
-def _conditions(parent: Place, key: str, field: str = "") -> list[Assertion]:
-    """A mapping is always operators, so that a misspelt one cannot become a value to equal."""
-    if not isinstance(parent.data, dict) or key not in parent.data:
-        return []
-    place = parent.at(key)
-    conditions = place.data if isinstance(place.data, dict) and place.data else {"eq": place.data}
-    assertions = []
-    for spelling, value in conditions.items():
-        try:
-            op = operator_named(spelling)
-        except UnknownNameError as error:
-            raise place.at(spelling).error(error.problem, error.remedy) from None
-        if op in UNARY and value is not True:
-            remedy = "Use `exists: true`, `missing: true` or `empty: true`."
-            raise place.at(spelling).error(f"`{spelling}` takes only true", remedy)
-        data = {
-            "field": field,
-            "op": op,
-            "value": None if op in UNARY else schema.coins_as_wei(value),
-        }
-        assertions.append(Place(place.file, data, place.path).parse(Assertion))
-    return assertions

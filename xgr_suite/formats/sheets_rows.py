@@ -1,0 +1,155 @@
+"""From one row, of a sheet or of a YAML suite, to a conversation case."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from xgr_suite.checks.conversation_expectations import (
+    Dialog,
+    Expectation,
+    ScriptedTurn,
+    Trials,
+    digest,
+)
+from xgr_suite.formats import sheets_schema as schema
+from xgr_suite.formats.cases import ConversationCase
+from xgr_suite.formats.documents import Place
+from xgr_suite.formats.sheets_expectations import Style, evaluator_named, read_expectation
+from xgr_suite.formats.sheets_suite import Suite
+
+_TITLE_CHARS = 100
+_ONCE = Trials()
+_TURNS_WITH_A_GOAL = 10
+
+
+def short_title(text: str) -> str:
+    title = " ".join(text[: 4 * _TITLE_CHARS].split())
+    return title if len(title) <= _TITLE_CHARS else title[: _TITLE_CHARS - 1] + "…"
+
+
+def switched_off(file: Path, said: str, title: str, given_id: str) -> ConversationCase:
+    """Such a row may be an unfinished draft, so little of it is read."""
+    dialog = Dialog([ScriptedTurn(said)], Expectation())
+    title = short_title(title or said) or "(blank)"
+    return ConversationCase(
+        id=given_id or dialog.script,
+        title=title,
+        file=file,
+        dialog=dialog,
+        trials=_ONCE,
+        is_on=False,
+    )
+
+
+def read_row(place: Place, suite: Suite, file: Path) -> ConversationCase:
+    row = place.parse(schema.RowEntry)
+    dialog = read_dialog(place, row, suite)
+    opening = dialog.turns[0].user
+    is_unsent = row.turns and row.input not in ("", opening)
+    return ConversationCase(
+        id=row.id or dialog.script,
+        title=short_title(row.title or row.input or opening),
+        file=file,
+        dialog=dialog,
+        trials=_trials(place, row),
+        is_on=row.execute,
+        agent=suite.agent,
+        sandbox=suite.sandbox,
+        faults=_faults(place.at("faults"), row, suite) if row.faults else None,
+        notes=["`turns` is the whole script, so `input` was not sent"] if is_unsent else (),
+    )
+
+
+def read_dialog(place: Place, entry: schema.DialogEntry, suite: Suite) -> Dialog:
+    style = _styled(suite.style, entry, place)
+    if entry.case_sensitive is not None:
+        style = replace(style, case_sensitive=entry.case_sensitive)
+    if entry.channel.casefold() == "voice":
+        style = replace(style, is_voice=True)
+    turns = _turns(place, entry, style)
+    expect = read_expectation(place, entry, style)
+    if entry.evaluator and entry.expected is None:
+        is_bare = expect == Expectation(case_sensitive=style.case_sensitive)
+        if is_bare and not any(turn.expect for turn in turns):
+            remedy = "Give one, or use the evaluator `informational`."
+            raise place.at("evaluator").error("the expected value is blank", remedy)
+    if 1 < entry.max_turns < len(turns):
+        problem = f"the script has {len(turns)} turns, more than this allows"
+        raise place.at("maxTurns").error(problem, "Raise it, or shorten the script.")
+    is_open_ended = entry.goal and entry.max_turns == 1
+    return Dialog(
+        turns=turns,
+        expect=expect,
+        context=entry.context or {},
+        max_turns=max(len(turns), _TURNS_WITH_A_GOAL if is_open_ended else entry.max_turns),
+        goal=entry.goal,
+        evaluators=suite.evaluators,
+        rules=suite.rules,
+    )
+
+
+def _styled(style: Style, entry: schema.DialogEntry | schema.TurnEntry, place: Place) -> Style:
+    if not entry.evaluator:
+        return style
+    return replace(style, evaluator=evaluator_named(entry.evaluator, place.at("evaluator")))
+
+
+def _turns(place: Place, entry: schema.DialogEntry, style: Style) -> Sequence[ScriptedTurn]:
+    if not entry.turns:
+        if not entry.input.strip():
+            raise place.at("input").error("there is nothing to say", "Fill in `input` or `turns`.")
+        return (ScriptedTurn(entry.input),)
+    turns: list[ScriptedTurn] = []
+    for index, turn in enumerate(entry.turns):
+        at = place.at("turns", index)
+        if isinstance(turn, str):
+            turn = schema.TurnEntry(user=turn)
+        if bool(turn.user.strip()) == (turn.pick != ""):
+            raise at.error("a turn needs one of `user` and `pick`", "Give exactly one.")
+        if turn.pick != "" and not turns:
+            raise at.error("nothing has been offered yet", "Start with a `user` turn.")
+        if turn.evaluator and turn.expected is None and not turn.expect:
+            turn_style = _styled(style, turn, at)
+            if turn_style.evaluator != "informational":
+                raise at.error("the expected value is blank", "Give one, or remove `evaluator`.")
+        expect = None
+        if turn.expected is not None or turn.expect or turn.evaluator:
+            expect = read_expectation(at, turn, _styled(style, turn, at))
+        turns.append(ScriptedTurn(turn.user, turn.pick, turn.human_delay_ms, expect))
+    return turns
+
+
+def _trials(place: Place, row: schema.RowEntry) -> Trials:
+    why = "expected to fail" if row.expected_failure is True else row.expected_failure or ""
+    counts = (row.thread_count, row.requests_per_thread, row.repeats, row.min_passes or 0)
+    trials = Trials(*counts, row.max_p95_ms or 0, why)
+    if trials.count > schema.MAX_RUNS:
+        raise place.error(f"a row may run at most {schema.MAX_RUNS:,} times", "Lower the counts.")
+    if trials.min_passes > trials.count:
+        problem = f"the row runs only {trials.count} times"
+        raise place.at("minPasses").error(problem, "Lower this, or raise `repeats`.")
+    return _ONCE if trials == _ONCE else trials
+
+
+def _faults(place: Place, row: schema.RowEntry, suite: Suite) -> dict[str, schema.Fault]:
+    if suite.sandbox is None:
+        raise place.error("a fault needs stubbed tools", "Give the suite a `sandbox`.")
+    if not isinstance(row.faults, dict):
+        return {"*": row.faults or "error"}
+    names = [tool.name for tool in suite.sandbox]
+    for name in row.faults.keys() - {*names, "*"}:
+        raise place.unknown("tool", name, names)
+    return row.faults
+
+
+def tell_apart(cases: Sequence[ConversationCase]) -> None:
+    """Rows that say the same differ by what they expect, so their ids survive a reordering."""
+    by_id: dict[str, list[ConversationCase]] = {}
+    for case in cases:
+        by_id.setdefault(case.id, []).append(case)
+    for twins in (group for group in by_id.values() if len(group) > 1):
+        marks = [
+            digest(c.dialog.turns, c.dialog.expect, c.trials, c.faults, c.is_on) for c in twins
+        ]
+        for case, mark in zip(twins, marks, strict=True) if len(set(marks)) > 1 else ():
+            case.id += f"-{mark[:6]}"

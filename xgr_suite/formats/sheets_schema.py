@@ -1,0 +1,164 @@
+"""The shape of agent suites. A row of a sheet is brought to the same shape."""
+
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from xgr_suite.checks.conversation_expectations import Requirement
+from xgr_suite.records import Json, StrictRecord
+
+MAX_TURNS = 100
+MAX_RUNS = 100_000
+Fault: TypeAlias = Literal["timeout", "error", "empty", "malformed", "partial"]
+
+
+def _text(value: Any) -> Any:
+    """YAML reads `42` and `true` as what they look like, but here they are words to say."""
+    return str(value).lower() if isinstance(value, bool | int | float) else value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+_SCALARS = ["string", "number", "boolean"]
+Text: TypeAlias = Annotated[str, BeforeValidator(_text), WithJsonSchema({"type": _SCALARS})]
+Texts: TypeAlias = Annotated[
+    list[Text], BeforeValidator(_listed), WithJsonSchema({"type": [*_SCALARS, "array"]})
+]
+Milliseconds: TypeAlias = Annotated[int, Field(ge=0, le=3_600_000)]
+Runs: TypeAlias = Annotated[int, Field(ge=1, le=MAX_RUNS)]
+
+
+class _Part(StrictRecord, use_attribute_docstrings=True, validate_by_name=False):
+    pass
+
+
+class Call(_Part):
+    name: str = Field(min_length=1)
+    args: Json | None = None
+    result: Json | None = None
+
+
+class Choices(_Part):
+    intents: Texts | None = None
+    min_choices: int | None = Field(None, ge=1, le=5)
+    voice: bool | None = None
+
+
+class Sources(_Part):
+    tool: str = ""
+    source: Text = ""
+
+
+class Meaning(_Part):
+    require: list[Requirement] = []
+    references: Texts = []
+    criteria: Texts = []
+    """Statements of your own that the judge must find true."""
+
+
+class Expect(_Part):
+    exact: Texts | None = None
+    intent: Texts | None = None
+    contains: Texts | None = None
+    """One of these is enough."""
+    not_contains: Texts | None = None
+    regex: Texts | None = None
+    fields: Json | None = Field(None, alias="json")
+    disambiguation: Choices | None = None
+    informational: bool = False
+    max_words: int | None = Field(None, ge=1)
+    tools: str | list[str | Call] | None = None
+    """In this order. Other calls may come between."""
+    forbidden_tools: Texts | None = None
+    agent: Texts | None = None
+    options: Texts | None = None
+    trace: Json | None = None
+    context: Json | None = None
+    retrieval: Literal[True] | Sources | None = None
+    max_latency_ms: int | None = Field(None, ge=1)
+    semantic: Meaning | None = None
+
+
+class _Checked(_Part):
+    expected: Texts | Json | None = None
+    """Short for the check that `evaluator` names."""
+    evaluator: str = ""
+    expect: Expect | None = None
+
+
+class TurnEntry(_Checked):
+    user: Text = ""
+    pick: int | Text = ""
+    """The label or position of an option that the last reply offered."""
+    human_delay_ms: Milliseconds = 0
+
+
+class DialogEntry(_Checked):
+    input: Text = ""
+    turns: list[TurnEntry | Text] | None = Field(None, max_length=MAX_TURNS)
+    context: Json | None = None
+    max_turns: int = Field(1, ge=1, le=MAX_TURNS)
+    goal: str = ""
+    """Who the simulated user is, and what they want."""
+    channel: str = ""
+    case_sensitive: bool | None = None
+
+
+class RowEntry(DialogEntry):
+    id: Text = ""
+    title: Text = ""
+    execute: bool = True
+    thread_count: Runs = 1
+    requests_per_thread: Runs = 1
+    repeats: Runs = 1
+    min_passes: Runs | None = None
+    max_p95_ms: int | None = Field(None, ge=1)
+    expected_failure: bool | str = False
+    faults: Fault | dict[str, Fault] | None = None
+
+
+class StubAnswer(_Part):
+    output: Any = None
+    error: str = ""
+    fault: Fault | None = None
+
+
+class StubCase(StubAnswer):
+    when: Json = {}
+
+
+class ToolEntry(StubAnswer):
+    name: str = Field(pattern=r"^[\w.-]{1,128}$")
+    description: str = ""
+    parameters: Json = {"type": "object", "properties": {}}
+    cases: list[StubCase] = []
+
+
+class OwnEvaluator(_Part):
+    asks: str = Field(min_length=1)
+    threshold: int = Field(ge=1, le=100)
+
+
+class Rules(_Part):
+    always: Texts = []
+    never: Texts = []
+
+
+class SuiteOptions(_Part):
+    agent: str = ""
+    evaluator: str = "intent"
+    case_sensitive: bool = False
+    intents: str | list[str] | None = None
+    """The catalogue, or a file with one intent on each line."""
+    columns: dict[str, str] = {}
+    evaluators: dict[str, Annotated[int, Field(ge=0, le=100)] | OwnEvaluator] = {}
+    rules: Rules = Field(default_factory=Rules)
+    sandbox: str | list[ToolEntry] | None = None
+
+
+class SuiteFile(SuiteOptions):
+    title: str = ""
+    conversations: str | list[Any]
+    """Rows, or the sheet that holds them."""
