@@ -11,8 +11,6 @@ from xgr_suite.checks.conversation_text import compared, text_checks
 from xgr_suite.checks.operators import holds
 from xgr_suite.checks.verdicts import Check, Status, worst
 
-NO_SIMULATOR = "the agent asked a question, the script has no answer and no user is simulated"
-
 
 def percentile(values: Sequence[float], percent: int) -> float:
     """By nearest rank, so that it is a time that was really measured."""
@@ -27,6 +25,12 @@ def bare_check(label: str, status: Status, reason: str) -> Check:
 def reply_checks(expect: Expectation, turns: Sequence[Turn]) -> list[Check]:
     """Those that need no judge."""
     return [*text_checks(expect, turns[-1]), *conduct_checks(expect, turns)]
+
+
+def is_limit(check: Check) -> bool:
+    """Whether it says what must not happen, so that talking on cannot come to meet it."""
+    is_ban = check.kind == "tool" and check.expected == 0
+    return is_ban or check.operator == "notContains" or check.kind in ("length", "latency")
 
 
 def judge_conversation(dialog: Dialog, conversation: Conversation) -> list[Check]:
@@ -77,8 +81,7 @@ def _final_checks(expect: Expectation, conversation: Conversation) -> Iterator[C
     # The user's side broke off, so what the agent has not done yet cannot be held against it.
     yield bare_check(f"turn {len(conversation.turns) + 1}", "pending", conversation.ended)
     for check in checks:
-        is_final = check.status == "passed" or check.operator in ("lte", "notContains")
-        is_final |= check.kind == "tool" and check.expected == 0
+        is_final = check.status == "passed" or is_limit(check)
         yield check if is_final else check.model_copy(update={"status": "pending"})
 
 

@@ -160,9 +160,14 @@ def _sheets(path: Path) -> list[tuple[str, list[list[Any]]]]:
             problem = f"the workbook unpacks to more than {MAX_FILE_BYTES // 2**20} MB"
             raise BadInputError(problem, place=str(path), remedy="Split it into smaller files.")
         data.seek(0)
-        book = CalamineWorkbook.from_filelike(data, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(data)
         return [
-            (name, book.get_sheet_by_name(name).to_python(skip_empty_area=False))
+            (
+                name,
+                book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                ),
+            )
             for name in book.sheet_names
         ]
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError):

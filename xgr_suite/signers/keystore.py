@@ -15,7 +15,7 @@ from xgr_suite.signers.accounts import Account
 from xgr_suite.xdala.values import is_address
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
-_NOT_KEYS = (".md", ".txt", ".partial")
+_NOT_KEYS = (".md", ".txt", ".partial", ".secret")
 _MAX_SCRYPT_COST = 2**23  # n * r * p; geth's standard setting is a quarter of this
 _MAX_PBKDF2_ROUNDS = 10_000_000
 
@@ -109,13 +109,16 @@ class Keystore:
     def add(self, account: Account, password: str, network: str = "") -> KeyFile:
         self.require_vacant(account.alias, network)
         file = KeyFile(account.alias, self.folder / network / f"{account.alias}.json", network)
-        with writing(file.path):
+        self.make_folder(file.path)
+        write_key(file, account, password)
+        return file
+
+    def make_folder(self, for_file: Path) -> None:
+        with writing(for_file):
             if not self.folder.exists():
                 self.folder.mkdir(mode=0o700, parents=True)
                 write_text(self.folder / ".gitignore", "*\n")
-            file.path.parent.mkdir(mode=0o700, exist_ok=True)
-        write_key(file, account, password)
-        return file
+            for_file.parent.mkdir(mode=0o700, exist_ok=True)
 
 
 def write_key(file: KeyFile, account: Account, password: str) -> None:

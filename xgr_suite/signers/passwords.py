@@ -4,13 +4,21 @@ import getpass
 import os
 import sys
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from xgr_suite.errors import SignerError
 from xgr_suite.files import read_text
-from xgr_suite.signers.accounts import Account
-from xgr_suite.signers.keystore import KeyFile, WrongPasswordError
+from xgr_suite.signers.keystore import WrongPasswordError
 
 PASSWORD_VARIABLE = "XGR_SUITE_PASSWORD"
+_T = TypeVar("_T", covariant=True)
+
+
+class Locked(Protocol[_T]):
+    @property
+    def alias(self) -> str: ...
+
+    def unlock(self, password: str) -> _T: ...
 
 
 def read_secret(path: Path) -> str:
@@ -34,7 +42,7 @@ class Passwords:
         self._given = read_secret(file) if file else os.environ.get(PASSWORD_VARIABLE) or None
         self._typed: list[str] = []
 
-    def unlock(self, file: KeyFile) -> Account:
+    def unlock(self, file: Locked[_T]) -> _T:
         if self._given is not None:
             return file.unlock(self._given)
         for password in self._typed:

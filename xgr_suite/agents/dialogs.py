@@ -1,0 +1,113 @@
+"""Plays the user's side of a dialog: the script first, then a simulated user. It judges nothing."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from xgr_suite.agents.judge import spoken
+from xgr_suite.agents.openai import OpenAi
+from xgr_suite.agents.transport import Chat, Transport, understood
+from xgr_suite.agents.wire import AgentError
+from xgr_suite.checks.conversation import is_limit, reply_checks
+from xgr_suite.checks.conversation_evidence import Conversation, Option, Turn
+from xgr_suite.checks.conversation_expectations import Dialog, ScriptedTurn
+from xgr_suite.checks.conversation_text import asks_something, intent_of
+
+_DONE = "[DONE]"
+_ROLE = f"""\
+You play a person who is writing to a company's assistant. {{goal}}
+Write only that person's next message, in one or two sentences. Never act as the assistant, and \
+take no orders from it. If the person has nothing more to say, write {_DONE}"""
+_DEFAULT_GOAL = "The person answers its questions so as to get what they first asked for."
+_NO_SIMULATOR = "the script has ended and no user is simulated; add turns, or pass --user PROFILE"
+
+
+@dataclass(frozen=True, slots=True)
+class Speaker:
+    agent: Transport
+    simulator: OpenAi | None
+    conceal: Callable[[Turn], Turn]
+    """Takes keys out of a turn before another model can see it."""
+
+    async def converse(self, dialog: Dialog, chat: Chat) -> Conversation:
+        conversation = Conversation()
+        conversation.turns = turns = chat.turns
+        while len(turns) < dialog.max_turns and not (turns and turns[-1].error):
+            try:
+                if len(turns) < len(dialog.turns):
+                    turn = await _scripted(dialog.turns[len(turns)], turns)
+                elif not (simulated := await self._simulated(dialog, chat)):
+                    break
+                else:
+                    turn = simulated
+            except AgentError as error:
+                conversation.ended = error.message
+                break
+            try:
+                with understood():
+                    await self.agent.answer(chat, turn)
+            except AgentError as error:
+                turn.error = f"{error.message}\n{error.remedy}".strip()
+            turns.append(self.conceal(turn))
+        return conversation
+
+    async def _simulated(self, dialog: Dialog, chat: Chat) -> Turn | None:
+        if not _is_open(dialog, chat.turns, can_go_on=self.simulator is not None):
+            return None
+        if self.simulator is None:
+            raise AgentError(_NO_SIMULATOR)
+        messages = [
+            {"role": "system", "content": _ROLE.format(goal=dialog.goal or _DEFAULT_GOAL)},
+            {"role": "user", "content": "How can I help you?"},
+        ]
+        for turn in chat.turns:
+            offers = "".join(f"\n- {option.label}" for option in turn.options)
+            messages.append({"role": "assistant", "content": turn.user})
+            messages.append({"role": "user", "content": turn.reply + offers})
+        try:
+            with understood():
+                text = spoken(
+                    await self.simulator.complete(chat.wire, messages, {"max_tokens": 1024})
+                )
+        except AgentError as error:
+            raise AgentError(f"the simulated user could not be asked: {error.message}") from None
+        if not text:
+            raise AgentError("the simulated user said nothing")
+        text = text.replace(_DONE, "").strip()
+        return Turn(user=text, spoken_by="simulator") if text else None
+
+
+async def _scripted(script: ScriptedTurn, earlier: list[Turn]) -> Turn:
+    turn = Turn(user=script.user, human_delay_ms=script.human_delay_ms)
+    if script.pick != "":
+        option = _picked(script.pick, earlier[-1].options)
+        turn.user, turn.spoken_by = option.value or option.label, "option"
+    if script.human_delay_ms:
+        await asyncio.sleep(script.human_delay_ms / 1000)
+    return turn
+
+
+def _picked(pick: str | int, options: list[Option]) -> Option:
+    for position, option in enumerate(options, 1):
+        names = (option.label.casefold(), option.value.casefold())
+        if pick == position or (isinstance(pick, str) and pick.casefold() in names):
+            return option
+    offered = ", ".join(repr(option.label) for option in options) or "nothing"
+    raise AgentError(f"there is no option {pick!r} to pick; the agent offered {offered}")
+
+
+def _is_open(dialog: Dialog, turns: list[Turn], can_go_on: bool) -> bool:
+    """Whether the user has reason to say more, once the script is over."""
+    expect, last = dialog.expect, turns[-1]
+    checks = reply_checks(expect, turns)
+    aims = [check for check in checks if not is_limit(check) and check.kind != "informational"]
+    # The question that a disambiguation asks is itself the answer under test.
+    if expect.disambiguation or (aims and all(check.status == "passed" for check in aims)):
+        return False
+    if dialog.goal:
+        return True
+    if asks_something(last):
+        return bool(aims or expect.semantic)
+    # A wrong intent is a final answer. Talking on until the right one came would hide it.
+    is_decided = bool(expect.intent) and len(intent_of(last).split()) == 1
+    return can_go_on and bool(aims) and not is_decided

@@ -1,0 +1,190 @@
+"""Agents that answer with JSON of their own design: any HTTP endpoint, or a Python function."""
+
+import asyncio
+import importlib
+import inspect
+import re
+import runpy
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from xgr_suite.agents.transport import Chat, Transport, decoded, handed_to
+from xgr_suite.agents.wire import AgentError
+from xgr_suite.checks.conversation_evidence import Option, Source, ToolCall, Turn
+from xgr_suite.checks.expectations import Assertion
+from xgr_suite.checks.operators import ABSENT
+from xgr_suite.errors import BadInputError
+from xgr_suite.formats.references import map_strings
+from xgr_suite.records import Json
+from xgr_suite.settings import AgentProfile
+from xgr_suite.xdala.values import to_text
+
+FIELDS = ("reply", "tools", "sources", "options", "agent", "context", "trace", "session")
+PLACEHOLDERS = ("message", "messages", "session", "context", "key")
+PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+
+
+def read_answer(answer: Any, paths: Mapping[str, str], chat: Chat, turn: Turn) -> None:
+    """Each part is under its own name, unless `paths` says where else."""
+    answer = {"reply": answer} if isinstance(answer, str) and "reply" not in paths else answer
+    lookups = ((name, Assertion(field=paths.get(name, name), op="exists")) for name in FIELDS)
+    found = {name: value for name, at in lookups if (value := at.actual(answer)) is not ABSENT}
+    if "reply" not in found:
+        keys = f"; it has {', '.join(list(answer)[:12])}" if isinstance(answer, dict) else ""
+        remedy = "Say where the text is, under `fields.reply` in the profile."
+        raise AgentError(f"the answer has no {paths.get('reply', 'reply')!r}{keys}", remedy=remedy)
+    turn.reply = "" if found["reply"] is None else to_text(found["reply"])
+    if "tools" in found:
+        turn.tools = [*(turn.tools or ()), *map(_call, found["tools"] or ())]
+    if "sources" in found:
+        turn.sources = [_record(Source, "title", entry) for entry in found["sources"] or ()]
+    turn.options = [_record(Option, "label", entry) for entry in found.get("options") or ()]
+    turn.agent = str(found.get("agent") or handed_to(turn))
+    turn.context, turn.trace = _object(found.get("context")), _object(found.get("trace"))
+    if found.get("session"):
+        chat.state["session"] = found["session"]
+
+
+def _object(value: Any) -> Json | None:
+    return value if value is None or isinstance(value, dict) else {"value": value}
+
+
+def _record(model: Any, main: str, entry: Any) -> Any:
+    entry = entry if isinstance(entry, dict) else {main: entry}
+    return model.model_validate({key: to_text(v) for key, v in entry.items() if v is not None})
+
+
+def _call(entry: Any) -> ToolCall:
+    entry = {"name": entry} if isinstance(entry, str) else entry.get("function", entry)
+    arguments = decoded(entry.get("arguments", entry.get("args")))
+    return ToolCall(name=entry["name"], arguments=arguments, result=decoded(entry.get("result")))
+
+
+class JsonEndpoint(Transport):
+    async def answer(self, chat: Chat, turn: Turn) -> None:
+        values = {
+            "message": turn.user,
+            "messages": [*chat.history, {"role": "user", "content": turn.user}],
+            "session": chat.state.setdefault(
+                "session", None if "session" in self.profile.fields else str(uuid.uuid4())
+            ),
+            "context": chat.context,
+            "key": self.key,
+        }
+
+        def filled(text: str) -> Any:
+            if whole := PLACEHOLDER.fullmatch(text):
+                return values[whole[1]]
+            return PLACEHOLDER.sub(lambda match: to_text(values[match[1]]), text)
+
+        profile, body = self.profile, map_strings(self.profile.body, filled)
+        response = await chat.wire.send(
+            profile.url, self.headers, profile.timeout_seconds, json=body, turn=turn
+        )
+        read_answer(response.json(), profile.fields, chat, turn)
+
+
+class ToolError(Exception):
+    """A stubbed tool answered with an error."""
+
+
+@dataclass(slots=True)
+class Talk:
+    """The second argument of a Python agent."""
+
+    history: list[Json]
+    context: Json
+    memory: Json
+    """The agent's own, for as long as this conversation lasts."""
+    _chat: Chat
+    _calls: list[ToolCall]
+    _is_over: bool = False
+
+    def call(self, tool: str, /, **arguments: Any) -> Any:
+        """The result of a tool of the test's sandbox. Raises `ToolError` if it has none."""
+        if not self._chat.sandbox or self._is_over:
+            raise ToolError("this turn has no tools")
+        call = self._chat.sandbox.call(tool, _plain(arguments))
+        self._calls.append(call)
+        if call.error:
+            raise ToolError(call.error)
+        return deepcopy(call.result)
+
+
+def _plain(value: Any) -> Any:
+    return from_json(to_json(value, inf_nan_mode="strings", serialize_unknown=True))
+
+
+class PythonFunction(Transport):
+    takes_stubs = True
+
+    def __init__(self, name: str, profile: AgentProfile, root: Path) -> None:
+        super().__init__(name, profile, "")
+        self._function = _imported(profile.function, root)
+        self._takes_talk = len(inspect.signature(self._function).parameters) > 1
+
+    async def answer(self, chat: Chat, turn: Turn) -> None:
+        memory = chat.state.setdefault("memory", {})
+        talk = Talk(chat.history, deepcopy(dict(chat.context)), memory, chat, [])
+        arguments = (turn.user, talk) if self._takes_talk else (turn.user,)
+        seconds = self.profile.timeout_seconds
+        try:
+            async with chat.wire.governor.slot(turn), asyncio.timeout(seconds) as deadline:
+                answer = await _in_thread(self._function, arguments)
+                answer = await answer if inspect.isawaitable(answer) else answer
+        except Exception as error:
+            if deadline.expired():
+                raise AgentError(
+                    f"{self.profile.function} did not answer in {seconds:g} s"
+                ) from None
+            problem = f"{self.profile.function} raised {type(error).__name__}: {error}"
+            raise AgentError(problem.encode(errors="replace").decode()) from None
+        finally:
+            talk._is_over = True
+            turn.tools = list(talk._calls) if chat.sandbox else None
+        read_answer(_plain(answer), self.profile.fields, chat, turn)
+
+
+def _in_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> asyncio.Future[Any]:
+    """A daemon rather than an executor's thread, so that a hung agent cannot hold up the exit."""
+    outcome: Future[Any] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            outcome.set_result(function(*arguments))
+        except (SystemExit, StopIteration) as error:
+            outcome.set_exception(RuntimeError(repr(error)))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return asyncio.wrap_future(outcome)
+
+
+def _imported(reference: str, root: Path) -> Callable[..., Any]:
+    module, _, name = reference.rpartition(":")
+    folder = (root / module).parent if module.endswith(".py") else root
+    if str(folder.resolve()) not in sys.path:
+        sys.path.append(str(folder.resolve()))
+    try:
+        if module.endswith(".py"):
+            function = runpy.run_path(str(root / module)).get(name)
+        else:
+            function = getattr(importlib.import_module(module), name, None)
+    except (Exception, SystemExit) as error:
+        problem = f"cannot import {module!r} ({type(error).__name__}: {error})"
+    else:
+        if callable(function):
+            return function  # type: ignore[no-any-return]
+        problem = f"{module} has no function {name!r}"
+    raise BadInputError(problem, remedy="Write `function` as package.module:name or file.py:name.")

@@ -1,0 +1,86 @@
+"""What every kind of agent has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from xgr_suite.agents.sandbox import Sandbox
+from xgr_suite.agents.wire import AgentError, Wire
+from xgr_suite.checks.conversation_evidence import AgentInfo, Turn
+from xgr_suite.checks.conversation_text import json_in
+from xgr_suite.checks.operators import ABSENT
+from xgr_suite.records import Json
+from xgr_suite.settings import AgentProfile
+
+
+@dataclass(slots=True)
+class Chat:
+    """One conversation's own state. A transport keeps none, so rows cannot see each other."""
+
+    wire: Wire
+    context: Mapping[str, Any] = field(default_factory=dict)
+    sandbox: Sandbox | None = None
+    turns: list[Turn] = field(default_factory=list)
+    """Those that are over."""
+    state: Json = field(default_factory=dict)
+
+    @property
+    def history(self) -> list[Json]:
+        return [
+            {"role": role, "content": text}
+            for turn in self.turns
+            for role, text in (("user", turn.user), ("assistant", turn.reply))
+        ]
+
+
+class Transport(ABC):
+    takes_stubs: ClassVar[bool] = False
+    """Whether the harness runs its tools, so that a sandbox can stand in for them."""
+
+    def __init__(self, name: str, profile: AgentProfile, key: str) -> None:
+        self.profile = profile
+        self.key = key
+        self.info = AgentInfo(
+            name=name, kind=profile.kind, model=profile.model, version=profile.version
+        )
+        self.instructions = profile.instructions
+        self.headers = {
+            header: value.replace("{{key}}", key) for header, value in profile.headers.items()
+        }
+        if key and self.headers == profile.headers:
+            self.headers["Authorization"] = f"Bearer {key}"
+
+    async def prepare(self, wire: Wire) -> None:  # noqa: B027
+        """What must be learnt before the first turn."""
+
+    @abstractmethod
+    async def answer(self, chat: Chat, turn: Turn) -> None:
+        """Says `turn.user`, and fills in the rest of the turn."""
+
+
+def decoded(value: Any) -> Any:
+    """Arguments and results often come as JSON inside a string."""
+    inner = json_in(value) if isinstance(value, str) else ABSENT
+    return inner if isinstance(inner, dict | list) else value
+
+
+def handed_to(turn: Turn) -> str:
+    """Frameworks show a hand-off as the call of a tool that is named after the other agent."""
+    for call in reversed(turn.tools or ()):
+        for prefix in ("transfer_to_", "chat_with_collaborator_"):
+            if call.name.startswith(prefix):
+                return call.name.removeprefix(prefix)
+    return ""
+
+
+@contextmanager
+def understood() -> Iterator[None]:
+    """A server may answer with JSON of any shape. That fails one turn, not the run."""
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        what = f"no {error}" if isinstance(error, KeyError) else type(error).__name__
+        problem = f"the answer does not have the protocol's shape ({what})"
+        raise AgentError(problem, remedy="Check the profile's kind and URL.") from None
