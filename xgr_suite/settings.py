@@ -67,8 +67,9 @@ class SheetSettings(Section):
     user: str = ""
     """The profile that plays the user. By default, the judge's."""
     concurrency: int = Field(4, ge=1, le=1000)
-    confirm_above: int = Field(500, ge=0)
-    min_pass_rate: float | None = Field(None, gt=0, le=100)
+    confirm_above: int = Field(1000, ge=0)
+    min_pass_rate: float | None = Field(None, ge=2, le=100)
+    """In percent. The floor refuses a fraction, such as 0.9, that was meant as 90."""
     evaluator: str = "intent"
     case_sensitive: bool = False
     intents: str | list[str] | None = None

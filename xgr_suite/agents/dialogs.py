@@ -47,7 +47,7 @@ class Speaker:
                 with understood():
                     await self.agent.answer(chat, turn)
             except AgentError as error:
-                turn.error = f"{error.message}\n{error.remedy}".strip()
+                turn.error = "\n".join((" ".join(error.message.split()), error.remedy)).strip()
             turns.append(self.conceal(turn))
         return conversation
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,6 +14,7 @@ from xgr_suite.agents.transport import Transport
 from xgr_suite.agents.watsonx import Watsonx
 from xgr_suite.agents.watsonx_tokens import scheme_of
 from xgr_suite.agents.wire import LOOPBACK
+from xgr_suite.checks.conversation_expectations import digest
 from xgr_suite.errors import BadInputError, suggest
 from xgr_suite.formats.references import strings_in
 from xgr_suite.settings import SETTINGS_FILE, AgentProfile, Settings
@@ -61,21 +63,23 @@ class Profiles:
                 self._opened[name] = json_agents.PythonFunction(name, profile, self._settings.root)
             else:
                 self._opened[name] = _REMOTE_KINDS[profile.kind](name, profile, self._key(name))
+            self._opened[name].info.endpoint = (
+                _endpoint(profile) if profile.kind == "openai" else ""
+            )
         return self._opened[name]
 
-    def model(self, name: str, role: str, under_test: list[str]) -> OpenAi:
-        """A judge or a simulated user. An agent that marks its own work proves nothing."""
+    def model(self, name: str, role: str, under_test: Iterable[tuple[str, str]]) -> OpenAi:
+        """A judge or a simulated user. An agent that marks its own work proves nothing.
+
+        `under_test` holds the endpoint and the model of each agent.
+        """
         profile = self.profile(name)
         if profile.kind != "openai":
             raise self._error(name, f"the {role} must be of kind openai", "Name another profile.")
         self._refuse_faults(name, profile)
-        for agent in map(self.profile, under_test):
-            is_other_model = agent.model and profile.model and agent.model != profile.model
-            if (
-                agent.kind == "openai"
-                and _endpoint(agent) == _endpoint(profile)
-                and not is_other_model
-            ):
+        for endpoint, model in under_test:
+            is_other_model = model and profile.model and model != profile.model
+            if endpoint == _endpoint(profile) and not is_other_model:
                 remedy = "Use another server, or name another model (--judge-model)."
                 raise BadInputError(f"the {role} is the agent under test", remedy=remedy)
         transport = self.open(name)
@@ -142,9 +146,9 @@ def _is_url(url: str) -> bool:
         return False
 
 
-def _endpoint(profile: AgentProfile) -> tuple[str | None, int, str]:
+def _endpoint(profile: AgentProfile) -> str:
     parts = urlsplit(completions_url(profile.url))
     host = LOOPBACK[0] if parts.hostname in LOOPBACK else parts.hostname
     # Servers such as llama.cpp answer both with and without /v1.
     path = parts.path.replace("/v1/", "/")
-    return host, parts.port or (443 if parts.scheme == "https" else 80), path
+    return digest(host, parts.port or (443 if parts.scheme == "https" else 80), path)

@@ -32,7 +32,7 @@ class Sandbox:
             return call
         fitting = (case for case in tool.cases if all(a.holds_for(arguments) for a in case.when))
         case = next(fitting, None)
-        fault = self.faults.get(name) or self.faults.get("*") or (case and case.fault)
+        fault = self.faults.get(name) or self.faults.get("*") or (case.fault if case else None)
         if fault == "timeout" or fault == "error":
             call.error = "the tool timed out" if fault == "timeout" else "the tool failed"
         elif case is None:

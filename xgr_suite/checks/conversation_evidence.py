@@ -87,6 +87,8 @@ class AgentInfo(Record):
     kind: str
     model: str = ""
     version: str = ""
+    endpoint: str = ""
+    """A digest of an OpenAI-compatible server's address, so it cannot later be the judge."""
 
 
 class ConversationEvidence(Record):
@@ -96,8 +98,6 @@ class ConversationEvidence(Record):
     instructions: str = ""
     """The agent's own, kept only if a question to the judge needs them."""
     attempts: list[Conversation] = Field(default_factory=list)
-    script: str = ""
-    """A digest of what the user was to say, so a recheck knows whether this run still fits."""
     intents: list[str] = Field(default_factory=list)
     """The intents that the row allows, for grouping failures."""
     harness_ms: float = 0

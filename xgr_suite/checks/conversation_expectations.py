@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 from pydantic_core import to_json
 
 from xgr_suite.checks.expectations import Assertion
+from xgr_suite.xdala.payload import SECRET_PREFIX
 
 Requirement: TypeAlias = Literal[
     "addresses", "instructions", "grounded", "clarification", "knowledge", "voice"
@@ -114,7 +115,9 @@ class Dialog:
     @property
     def script(self) -> str:
         """A digest of the user's side alone, so it outlives a change of expectations."""
-        return digest([(turn.user, turn.pick) for turn in self.turns], self.context, self.goal)
+        # A digest would let a weak secret be guessed.
+        context = {k: v for k, v in self.context.items() if not k.startswith(SECRET_PREFIX)}
+        return digest([(turn.user, turn.pick) for turn in self.turns], context, self.goal)
 
     def scopes(self) -> Iterator[tuple[int | None, Expectation]]:
         """Each expectation with its turn, from 1; None for the whole conversation."""

@@ -31,7 +31,7 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Test XDaLa processes on a local chain, and see why a check failed."""
+    """Test XDaLa processes on a local chain and AI agents, and see why a check failed."""
 
 
 app.command()(run.run)

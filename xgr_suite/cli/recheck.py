@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from xgr_suite.cli import agent_options as agents
 from xgr_suite.cli import options
 
 
@@ -16,10 +17,17 @@ def recheck(
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write the new result.")] = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Explain passing cases too.")] = False,
+    judge: agents.Judge = "",
+    judge_url: agents.JudgeUrl = "",
+    judge_model: agents.JudgeModel = "",
+    concurrency: agents.Concurrency = None,
+    password_file: options.PasswordFile = None,
 ) -> None:
     """Judge a stored run against edited expectations, without running it."""
     import time
+    from collections import Counter
 
+    from xgr_suite.checks.verdicts import Status
     from xgr_suite.cli.reporter import Reporter
     from xgr_suite.errors import BadInputError
     from xgr_suite.results.model import RunHeader, RunSummary
@@ -27,17 +35,22 @@ def recheck(
     from xgr_suite.runner import recheck as stored_runs
 
     began, settings, bundle = time.perf_counter(), options.settings_with(), read_result(result)
+    chosen = agents.AgentChoice(judge=judge, judge_url=judge_url, judge_model=judge_model)
+    chosen.apply(settings, concurrency)
     cases = stored_runs.cases_to_recheck(bundle, paths or [], settings)
     if not cases:
         raise BadInputError("there are no cases to judge", remedy="Name the test files.")
     reporter, journal = Reporter(cases, [], verbose), Journal(out) if out else None
     statuses = []
-    for judged in stored_runs.recheck(bundle, cases, settings):
+    rows: Counter[Status] = Counter()
+    for judged in stored_runs.recheck(bundle, cases, settings, password_file):
         statuses.append(judged.status)
+        rows[judged.status] += judged.is_row
         reporter.case(judged)
         if journal:
             journal.append(judged)
     summary = RunSummary.of(statuses, round((time.perf_counter() - began) * 1000, 1), False)
+    summary = summary.gated(settings.sheets.min_pass_rate, rows)
     if journal:
         journal.finish(
             RunHeader(**{key: getattr(bundle, key) for key in RunHeader.model_fields}), summary

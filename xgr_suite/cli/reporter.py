@@ -1,20 +1,24 @@
 """What `run` prints: progress, each case as it ends, and the summary."""
 
 import shlex
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 
 from rich.text import Text
 
 from xgr_suite.cli.terminal import err, out
-from xgr_suite.formats.cases import Case
+from xgr_suite.formats.cases import Case, ConversationCase
 from xgr_suite.results import wording
 from xgr_suite.results.explain import STATUS_STYLES, explain, headline
 from xgr_suite.results.model import CaseResult, RunHeader, RunSummary
+from xgr_suite.results.transcript import Stopwatch
 from xgr_suite.results.wording import printable
 
 _FAILURES_EXPLAINED = 25
 _RERUNS_LISTED = 10
+_PASSES_LISTED_UP_TO = 500
+_REDRAW_SECONDS = 0.1
 _ERASE_LINE = "\r\x1b[2K"
 
 
@@ -28,9 +32,13 @@ class Reporter:
         self._explained = 0
         self._is_spaced = True
         self._is_live = err.is_terminal and not err.is_dumb_terminal
+        self._stopwatch = Stopwatch()
+        self._drawn_at = 0.0
+        self._rows = sum(isinstance(case, ConversationCase) for case in cases)
 
     def begin(self, header: RunHeader) -> None:
-        line = f"Running {wording.plural(len(self._cases), 'case')} on {header.network}"
+        line = f"Running {wording.plural(len(self._cases), 'case')}"
+        line += f" on {header.network}" if self._rows < len(self._cases) else ""
         if header.development_accounts:
             line += f", with development accounts for {', '.join(header.development_accounts)}"
         err.print(printable(line), style="dim")
@@ -40,6 +48,13 @@ class Reporter:
         self._finished += 1
         is_failure = result.status not in ("passed", "skipped")
         self._explained += is_failure
+        self._stopwatch.add(result.conversation)
+        # Thousands of lines that say PASSED would only bury the others.
+        if self._rows > _PASSES_LISTED_UP_TO and not (is_failure or self._verbose or result.notes):
+            if time.monotonic() > self._drawn_at + _REDRAW_SECONDS:
+                self._erase()
+                self._progress()
+            return
         lines = [headline(result)]
         if self._verbose or not is_failure or self._explained <= _FAILURES_EXPLAINED:
             lines += explain(result, verbose=self._verbose)
@@ -64,6 +79,10 @@ class Reporter:
         ending = " (interrupted)" if summary.interrupted else ""
         elapsed = f" in {wording.span(summary.duration_ms / 1000)}{ending}"
         out.print(Text("" if self._is_spaced else "\n") + Text(", ").join(tallies) + Text(elapsed))
+        for line in self._stopwatch.lines():
+            out.print(line, style="dim")
+        if gate := summary.gate:
+            out.print(f"{gate.actual:g}% of the rows passed; {gate.required:g}% must.")
         if self._explained > _FAILURES_EXPLAINED and not self._verbose:
             out.print(f"Only the first {_FAILURES_EXPLAINED} were explained; -v explains all.")
         reruns = [(file, number) for file, numbers in self._failures.items() for number in numbers]
@@ -76,6 +95,7 @@ class Reporter:
             out.print(f"  … and {len(reruns) - _RERUNS_LISTED} more", style="dim")
 
     def _progress(self) -> None:
+        self._drawn_at = time.monotonic()
         if self._is_live and self._finished < len(self._cases):
             title = printable(self._cases[self._finished].title)
             line = Text(f"[{self._finished + 1}/{len(self._cases)}] {title}", "dim")

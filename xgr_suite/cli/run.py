@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from xgr_suite.cli import agent_options as agents
 from xgr_suite.cli import options
 
 
@@ -40,17 +41,46 @@ def run(
     strict_fidelity: Annotated[
         bool, Option("--strict-fidelity", help="Fail a case that relies on inferred behaviour.")
     ] = False,
+    resume: Annotated[
+        bool, Option("--resume", help="Keep the cases that --out already holds, and run the rest.")
+    ] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Answer every confirmation.")] = False,
+    rows: agents.Rows = "",
+    agent: agents.Agent = "",
+    agent_url: agents.AgentUrl = "",
+    model: agents.Model = "",
+    judge: agents.Judge = "",
+    judge_url: agents.JudgeUrl = "",
+    judge_model: agents.JudgeModel = "",
+    user: agents.User = "",
+    concurrency: agents.Concurrency = None,
+    throttle: agents.Throttle = 0,
+    probe: agents.Probe = False,
+    capture: agents.Capture = False,
+    repeat: agents.Repeat = None,
+    min_passes: agents.MinPasses = None,
+    threads: agents.Threads = None,
+    requests: agents.Requests = None,
+    min_pass_rate: agents.MinPassRate = None,
 ) -> None:
-    """Run plans and scenarios."""
+    """Run plans, scenarios and agent suites."""
     from xgr_suite.cli import terminal
     from xgr_suite.cli.reporter import Reporter
+    from xgr_suite.errors import BadInputError
     from xgr_suite.results.wording import printable
+    from xgr_suite.runner.agent_options import probed, with_trials
     from xgr_suite.runner.suite import Run, select_cases
 
     settings = options.settings_with(signers, mocks, allow_host, unreachable)
     settings.strict_fidelity |= strict_fidelity
     settings.devnet.max_processes = max_processes or settings.devnet.max_processes
-    cases = select_cases(paths or [], settings, keyword, case or [])
+    settings.sheets.min_pass_rate = min_pass_rate or settings.sheets.min_pass_rate
+    chosen = agents.AgentChoice(agent, agent_url, model, judge, judge_url, judge_model, user)
+    agent_options = chosen.apply(settings, concurrency, throttle, capture)
+    if resume and not out:
+        raise BadInputError("there is nothing to resume", remedy="Name the earlier run: --out FILE")
+    cases = select_cases(paths or [], settings, keyword, agents.numbers(case or [], rows))
+    cases = probed(cases) if probe else with_trials(cases, threads, requests, repeat, min_passes)
     if list_only:
         for listed in cases:
             terminal.out.print(printable(f"{listed.file} --case {listed.number}  {listed.title}"))
@@ -62,12 +92,15 @@ def run(
         "--signers": [signers],
         "--password-file": [password_file],
         "--max-processes": [max_processes],
+        **chosen.flags(),
     }
     rerun = [
         w for flag, values in repeated.items() for v in values or [] if v for w in (flag, str(v))
     ]
-    reporter = Reporter(cases, rerun + ["--strict-fidelity"] * strict_fidelity, verbose)
-    with Run(cases, settings, password_file, out) as session:
+    reporter = Reporter(cases, rerun + ["--strict-fidelity"] * strict_fidelity, verbose or probe)
+    session = Run(cases, settings, password_file, out, resume=resume, agent_options=agent_options)
+    session.confirm_traffic = agents.traffic_question(settings, yes)
+    with session:
         reporter.begin(session.header)
         summary = session.execute(reporter.case, fail_fast)
     reporter.end(summary)

@@ -10,6 +10,7 @@ from xgr_suite.checks.sessions import outcome
 from xgr_suite.checks.verdicts import Check, Status
 from xgr_suite.results import wording
 from xgr_suite.results.model import CaseResult, Problem
+from xgr_suite.results.transcript import transcript
 from xgr_suite.results.wording import printable
 
 STATUS_STYLES: dict[Status, str] = {
@@ -41,6 +42,8 @@ def explain(case: CaseResult, *, verbose: bool = False) -> Iterator[Text]:
     if verbose or case.status != "passed":
         for session in case.sessions:
             yield from _session(session, case)
+        if case.conversation:
+            yield from transcript(case.conversation, case.status)
         yield from _checks(case.checks, "", case.causes)
         yield from _checks(
             case.plan_checks if verbose else [], " (the plan's own; not counted)", []

@@ -43,6 +43,8 @@ class CaseResult(ChainEvidence):
     sessions: list[SessionRecord]
     conversation: ConversationEvidence | None = None
     """What was said, in a case that talks to an agent."""
+    fingerprint: str = ""
+    """A digest of the test and of what it ran against, by which `--resume` knows it again."""
     plan_checks: list[Check] = Field(default_factory=list)
     """The checks of embedded plans that a scenario's own asserts replace. They decide nothing."""
     causes: list[str] = Field(default_factory=list)
@@ -52,6 +54,11 @@ class CaseResult(ChainEvidence):
     fidelity: list[FidelityNote] = Field(default_factory=list)
     graphs: dict[str, Graph] = Field(default_factory=dict, exclude=True)
     """Stored once for the whole bundle, and given back to each case on reading."""
+
+    @property
+    def is_row(self) -> bool:
+        """Whether it is a row of an agent suite, rather than a scenario."""
+        return self.conversation is not None and not self.observations
 
 
 class RunHeader(Record):
@@ -64,11 +71,19 @@ class RunHeader(Record):
     development_accounts: list[str] = Field(default_factory=list)
 
 
+class Gate(Record):
+    """The share of conversation rows that had to pass, and the share that did, in percent."""
+
+    required: float
+    actual: float
+
+
 class RunSummary(Record):
     status: Status
     counts: dict[Status, int]
     duration_ms: float
     interrupted: bool = False
+    gate: Gate | None = None
 
     @classmethod
     def of(cls, statuses: Iterable[Status], duration_ms: float, interrupted: bool) -> "RunSummary":
@@ -76,6 +91,17 @@ class RunSummary(Record):
         # An interrupted run says nothing about the cases that it did not reach.
         status = worst([*counts, "pending"] if interrupted else counts)
         return cls(status=status, counts=counts, duration_ms=duration_ms, interrupted=interrupted)
+
+    def gated(self, required: float | None, rows: Counter[Status]) -> "RunSummary":
+        """Forgives failed conversation rows if enough passed, and nothing else."""
+        if required is None or not (ran := rows.total() - rows["skipped"]):
+            return self
+        others = Counter(self.counts)
+        if rows["passed"] * 100 >= required * ran:
+            others -= Counter({"failed": rows["failed"]})
+        status = worst([*others, "pending"] if self.interrupted else others)
+        gate = Gate(required=required, actual=rows["passed"] * 10_000 // ran / 100)
+        return self.model_copy(update={"status": status, "gate": gate})
 
     @property
     def exit_code(self) -> int:

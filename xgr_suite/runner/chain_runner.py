@@ -10,11 +10,12 @@ from xgr_suite.chain.solidity import Compiler
 from xgr_suite.checks.verdicts import Check, worst
 from xgr_suite.errors import XgrSuiteError
 from xgr_suite.formats import actions, references
-from xgr_suite.formats.cases import ChainCase, Listing, Plan
+from xgr_suite.formats.cases import ChainCase, Plan
 from xgr_suite.formats.names import all_aliases
 from xgr_suite.results.model import CaseResult, Problem
 from xgr_suite.runner import redaction
 from xgr_suite.runner.addresses import AddressBook
+from xgr_suite.runner.blanks import blank_result as blank_result
 from xgr_suite.runner.causes import causes
 from xgr_suite.runner.judging import judge
 from xgr_suite.runner.player import Player
@@ -26,20 +27,6 @@ from xgr_suite.xdala.fidelity import FidelityNote
 from xgr_suite.xdala.session import Process
 
 _MOST_NOTES = 100
-
-
-def blank_result(case: Listing, error: Problem | None = None) -> CaseResult:
-    return CaseResult(
-        id=case.id or case.title,
-        title=case.title,
-        file=case.file.as_posix(),
-        number=case.number,
-        status="error",
-        duration_ms=0,
-        checks=[],
-        sessions=[],
-        error=error,
-    )
 
 
 def conclude(result: CaseResult, case: ChainCase, book: AddressBook, strict_fidelity: bool) -> None:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from xgr_suite.formats.cases import BrokenCase, Case, ChainCase
+from xgr_suite.formats.cases import BrokenCase, Case, ChainCase, ConversationCase
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.results.model import CaseResult, Problem, ResultBundle
 from xgr_suite.runner.addresses import AddressBook
+from xgr_suite.runner.agent_options import AgentOptions
+from xgr_suite.runner.agent_runner import AgentRunner
 from xgr_suite.runner.chain_runner import blank_result, conclude, redacted
 from xgr_suite.runner.judging import undecided
 from xgr_suite.runner.redaction import MASK
@@ -30,18 +32,27 @@ def cases_to_recheck(bundle: ResultBundle, paths: Sequence[Path], settings: Sett
 
 
 def recheck(
-    bundle: ResultBundle, cases: Sequence[Case], settings: Settings
+    bundle: ResultBundle,
+    cases: Sequence[Case],
+    settings: Settings,
+    password_file: Path | None = None,
 ) -> Iterator[CaseResult]:
+    """A judge, if the settings name one, is asked what the stored run has no answer to."""
     by_id = {result.id: result for result in bundle.cases}
     by_file = {(result.file, result.id): result for result in bundle.cases}
-    for case in cases:
-        stored = by_file.get((case.file.as_posix(), case.id)) or by_id.get(case.id)
+    pairs = [(c, by_file.get((c.file.as_posix(), c.id)) or by_id.get(c.id)) for c in cases]
+    agents = AgentRunner(settings, AgentOptions(), password_file)
+    agents.judge_later([(case, stored) for case, stored in pairs if stored])
+    for case, stored in pairs:
         if isinstance(case, BrokenCase):
             yield blank_result(case, Problem.of(case.error))
         elif stored is None:
             yield _without_evidence(case, "the stored run does not have this case")
         elif stored.status in ("error", "skipped"):
             yield stored
+        elif isinstance(case, ConversationCase):
+            reason = "what the user says has changed since the run"
+            yield agents.rechecked(case, stored) or _without_evidence(case, reason)
         else:
             yield _chain_case(case, stored, settings)
 

@@ -3,15 +3,17 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from xgr_suite.formats import references
+from xgr_suite.records import Record
 from xgr_suite.results.model import CaseResult
 from xgr_suite.xdala.payload import SECRET_PREFIX
 from xgr_suite.xdala.trace import ApiExchange
 
 MASK = "***"
+_R = TypeVar("_R", bound=Record)
 _CREDENTIAL_NAME = re.compile(
     r"auth|secret|passw|credential|cookie|signature|^(sig|key|token)$|api.?key|[-_](key|token)$"
     r"|(access|refresh|session|id)token",
@@ -22,6 +24,7 @@ _FREE_TEXT = {
     *("input", "output", "apiSaves", "contractSaves", "arguments", "value", "expected", "actual"),
     *("url", "headers", "body", "error", "reason", "remarks", "problem", "causes", "detail"),
     *("title", "id", "label", "subject", "notes"),
+    *("user", "reply", "result", "context", "trace", "text", "message", "ended", "instructions"),
 }
 
 
@@ -40,7 +43,11 @@ def secrets_in_url(url: str) -> Iterator[str]:
 
 def secrets_in_request(request: ApiExchange) -> Iterator[str]:
     yield from secrets_in_url(request.url)
-    for name, value in request.headers.items():
+    yield from secrets_in_headers(request.headers)
+
+
+def secrets_in_headers(headers: dict[str, str]) -> Iterator[str]:
+    for name, value in headers.items():
         if _CREDENTIAL_NAME.search(name):
             yield re.sub(r"^(?:Bearer|Basic|Token) ", "", value)
 
@@ -56,6 +63,7 @@ class Redactor:
                 json.dumps(secret, ensure_ascii=False)[1:-1],
             )
         }
+        self._in_json = [json.dumps(text, ensure_ascii=False)[1:-1] for text in spellings]
         # A very short secret is masked only where it stands alone, or no message would survive.
         patterns = [
             re.escape(text) if len(text) > 3 else rf"(?<!\w){re.escape(text)}(?!\w)"
@@ -70,11 +78,18 @@ class Redactor:
         return references.map_strings(value, self.text)
 
     def case(self, result: CaseResult) -> CaseResult:
-        if self._pattern is None:
-            return result
-        masked = CaseResult.model_validate(self._record(result.model_dump()))
+        masked = self.record(result)
         masked.graphs = result.graphs
         return masked
+
+    def record(self, record: _R) -> _R:
+        if not self._in_json:
+            return record
+        # Most records hold no secret, and this is far quicker than rebuilding them.
+        written = record.model_dump_json()
+        if not any(spelling in written for spelling in self._in_json):
+            return record
+        return record.model_validate(self._record(record.model_dump()))
 
     def _record(self, data: Any) -> Any:
         if isinstance(data, list):

@@ -2,18 +2,18 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from xgr_suite import __version__
-from xgr_suite.chain.network import Surroundings
 from xgr_suite.checks.verdicts import Status
-from xgr_suite.devnet.embedded import EmbeddedNetwork
 from xgr_suite.errors import BadInputError
-from xgr_suite.formats.cases import BrokenCase, Case, ChainCase
+from xgr_suite.formats.cases import BrokenCase, Case, ChainCase, ConversationCase
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.formats.mocks import read_routes
 from xgr_suite.formats.names import all_aliases, signing_aliases
@@ -25,18 +25,21 @@ from xgr_suite.results.model import (
     RunHeader,
     RunSummary,
 )
-from xgr_suite.results.store import Journal
-from xgr_suite.runner.chain_runner import ChainRunner, blank_result
+from xgr_suite.results.store import Journal, journalled_cases
+from xgr_suite.runner.agent_options import AgentOptions, Traffic, traffic
+from xgr_suite.runner.agent_runner import AgentRunner
+from xgr_suite.runner.blanks import blank_result
+from xgr_suite.runner.resuming import Resumption, fingerprint
 from xgr_suite.settings import Settings
-from xgr_suite.signers.aliases import unlock_signers
-from xgr_suite.signers.keystore import Keystore
-from xgr_suite.signers.passwords import Passwords
+
+if TYPE_CHECKING:
+    from xgr_suite.runner.chain_runner import ChainRunner
 
 LOCAL_NETWORK = "local"
 
 
 def select_cases(
-    paths: Sequence[Path], settings: Settings, keyword: str = "", numbers: Sequence[int] = ()
+    paths: Sequence[Path], settings: Settings, keyword: str = "", numbers: Container[int] = ()
 ) -> list[Case]:
     """With no paths, the project's `scenarios` folder, else the current one."""
     default = settings.root / "scenarios"
@@ -71,6 +74,11 @@ class Run:
     settings: Settings
     password_file: Path | None = None
     out: Path | None = None
+    resume: bool = False
+    """Keep what an earlier run has stored at `out`, and run the rest."""
+    agent_options: AgentOptions = field(default_factory=AgentOptions)
+    confirm_traffic: Callable[[Traffic], None] = lambda _: None
+    """Called before anything is sent to an agent. It raises to call the run off."""
 
     def __enter__(self) -> "Run":
         self._began = time.perf_counter()
@@ -83,13 +91,22 @@ class Run:
             tool=f"xgr-suite {__version__}",
             network=LOCAL_NETWORK,
         )
+        self._agents = AgentRunner(self.settings, self.agent_options, self.password_file)
+        earlier = Resumption(self.cases, self.out if self.resume else None, self._fingerprint)
+        self._to_run = [(n, c) for n, c in enumerate(self.cases) if n not in earlier.positions]
+        unfinished = [case for _, case in self._to_run]
+        self._agents.admit(unfinished)
+        if (
+            expected := traffic(unfinished, self._agents.is_judging, self._agents.is_simulating)
+        ).rows:
+            self.confirm_traffic(expected)
         with ExitStack() as resources:
-            if chain_cases := [case for case in self.cases if isinstance(case, ChainCase)]:
+            if chain_cases := [case for case in unfinished if isinstance(case, ChainCase)]:
                 self._chain = self._chain_runner(chain_cases, resources)
                 self.header.development_accounts = self._chain.signers.development
-            self._journal = (
-                resources.enter_context(closing(Journal(self.out))) if self.out else None
-            )
+            self._journal = None
+            if self.out:
+                self._journal = resources.enter_context(closing(Journal(self.out, earlier.kept())))
             self._resources = resources.pop_all()
         return self
 
@@ -101,32 +118,65 @@ class Run:
     ) -> RunSummary:
         """Ctrl-C ends the run early; what had finished is still stored and summed up."""
         statuses: list[Status] = []
+        rows: Counter[Status] = Counter()
+
+        def report(result: CaseResult) -> None:
+            statuses.append(result.status)
+            rows[result.status] += result.is_row
+            on_result(result)
+
+        def deliver(position: int, result: CaseResult) -> bool:
+            if self._journal:
+                result.fingerprint = self._fingerprint(self.cases[position])
+                self._journal.append(result, position)
+            report(result)
+            return not (fail_fast and result.status in ("failed", "error"))
+
         interrupted = False
         try:
-            for result in self._results():
-                if self._journal:
-                    self._journal.append(result)
-                statuses.append(result.status)
-                on_result(result)
-                if fail_fast and result.status in ("failed", "error"):
-                    break
+            for kept in journalled_cases(self._journal.path) if self._journal else ():
+                report(kept)
+            self._run_cases(deliver)
         except KeyboardInterrupt:
             interrupted = True
         elapsed = round((time.perf_counter() - self._began) * 1000, 1)
         summary = RunSummary.of(statuses, elapsed, interrupted)
+        # Rows that were never reached might have failed, so no rate can be claimed for them.
+        if len(statuses) == len(self.cases):
+            summary = summary.gated(self.settings.sheets.min_pass_rate, rows)
         if self._journal:
             self._journal.finish(self.header, summary)
         return summary
 
-    def _results(self) -> Iterator[CaseResult]:
-        for case in self.cases:
+    def _run_cases(self, deliver: Callable[[int, CaseResult], bool]) -> None:
+        """`deliver` says whether to go on. Conversations come last, several at a time."""
+        conversations = []
+        for position, case in self._to_run:
+            if isinstance(case, ConversationCase):
+                conversations.append((position, case))
+                continue
             if isinstance(case, BrokenCase):
-                yield blank_result(case, Problem.of(case.error))
+                result = blank_result(case, Problem.of(case.error))
             else:
                 assert self._chain
-                yield self._chain.run(case)
+                result = self._chain.run(case)
+            if not deliver(position, result):
+                return
+        if conversations:
+            self._agents.run(conversations, deliver)
 
-    def _chain_runner(self, cases: list[ChainCase], resources: ExitStack) -> ChainRunner:
+    def _fingerprint(self, case: Case) -> str:
+        return fingerprint(case, self.header.network, self._agents.identity(case))
+
+    def _chain_runner(self, cases: list[ChainCase], resources: ExitStack) -> "ChainRunner":
+        # These take a third of a second to import, and a sheet has no use for them.
+        from xgr_suite.chain.network import Surroundings
+        from xgr_suite.devnet.embedded import EmbeddedNetwork
+        from xgr_suite.runner.chain_runner import ChainRunner
+        from xgr_suite.signers.aliases import unlock_signers
+        from xgr_suite.signers.keystore import Keystore
+        from xgr_suite.signers.passwords import Passwords
+
         settings = self.settings
         mocks = [route for path in settings.mocks for route in read_routes(path)]
         surroundings = Surroundings(

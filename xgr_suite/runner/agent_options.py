@@ -1,0 +1,86 @@
+"""Choices that one run makes for its conversations, and the traffic that they come to."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from xgr_suite.checks.conversation_expectations import Dialog, Trials
+from xgr_suite.checks.conversation_questions import questions
+from xgr_suite.errors import BadInputError
+from xgr_suite.formats.cases import BrokenCase, Case, ConversationCase
+from xgr_suite.formats.sheets_schema import MAX_RUNS
+
+
+@dataclass(frozen=True, slots=True)
+class AgentOptions:
+    agent: str = ""
+    """The profile to test, whatever the suites name."""
+    throttle_ms: int = 0
+    capture: bool = False
+    """Leave the judge's questions for a recheck."""
+
+
+@dataclass(slots=True)
+class Traffic:
+    """Requests at most, apart from the rounds of a sandbox and the polls of a slow task."""
+
+    rows: int = 0
+    conversations: int = 0
+    agent: int = 0
+    judge: int = 0
+    user: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.agent + self.judge + self.user
+
+
+def dialogs(case: Case) -> Iterator[tuple[str, Dialog, int]]:
+    """What the case will say: to which profile, and how many times."""
+    if isinstance(case, ConversationCase) and case.is_on:
+        yield case.agent, case.dialog, case.trials.count
+
+
+def traffic(cases: Iterable[Case], is_judging: bool, is_simulating: bool) -> Traffic:
+    total = Traffic()
+    for _, dialog, runs in (entry for case in cases for entry in dialogs(case)):
+        simulated = (dialog.max_turns - len(dialog.turns)) * is_simulating
+        total.rows += 1
+        total.conversations += runs
+        total.agent += runs * (len(dialog.turns) + simulated)
+        total.user += runs * simulated
+        total.judge += runs * len(list(questions(dialog))) if is_judging else 0
+    return total
+
+
+def probed(cases: Sequence[Case]) -> list[Case]:
+    """The first row that is switched on, run once."""
+    for case in cases:
+        if isinstance(case, ConversationCase) and case.is_on:
+            return [replace(case, trials=Trials(expected_failure=case.trials.expected_failure))]
+        if isinstance(case, BrokenCase):
+            return [case]
+    raise BadInputError("there is no row to probe", remedy="Name a sheet with a row that is on.")
+
+
+def with_trials(
+    cases: Sequence[Case],
+    threads: int | None = None,
+    requests: int | None = None,
+    repeats: int | None = None,
+    min_passes: int | None = None,
+) -> list[Case]:
+    """The cases, with these counts in place of each row's own."""
+    given = {"threads": threads, "requests": requests, "repeats": repeats, "min_passes": min_passes}
+    counts = {name: count for name, count in given.items() if count}
+
+    def changed(case: ConversationCase) -> ConversationCase:
+        trials = replace(case.trials, **counts)  # type: ignore[arg-type]
+        if not trials.min_passes <= trials.count <= MAX_RUNS:
+            raise BadInputError(
+                f"case {case.number} would run {trials.count:,} times",
+                place=str(case.file),
+                remedy=f"That must lie between its minimum of passes and {MAX_RUNS:,}.",
+            )
+        return replace(case, trials=trials)
+
+    return [changed(c) if counts and isinstance(c, ConversationCase) else c for c in cases]

@@ -1,0 +1,249 @@
+"""Conversation cases from first word to result, several at a time."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from xgr_suite.agents.dialogs import Speaker
+from xgr_suite.agents.judge import ask
+from xgr_suite.agents.sandbox import Sandbox
+from xgr_suite.agents.transport import Chat, Transport, understood
+from xgr_suite.agents.wire import AgentError, Wire
+from xgr_suite.checks.conversation import judge_row
+from xgr_suite.checks.conversation_evidence import Conversation, ConversationEvidence
+from xgr_suite.checks.conversation_expectations import Dialog
+from xgr_suite.checks.conversation_questions import questions
+from xgr_suite.checks.verdicts import worst
+from xgr_suite.formats.cases import Case, ConversationCase
+from xgr_suite.results.model import CaseResult, Problem
+from xgr_suite.runner.agent_cast import Cast
+from xgr_suite.runner.agent_options import AgentOptions, dialogs
+from xgr_suite.runner.blanks import blank_result
+from xgr_suite.runner.redaction import MASK
+from xgr_suite.settings import Settings
+
+_T = TypeVar("_T")
+# A row that waits for its human holds no slot, so more of those can be under way.
+_IDLE_ROWS_A_SLOT = 8
+
+
+class AgentRunner:
+    def __init__(
+        self, settings: Settings, options: AgentOptions, password_file: Path | None = None
+    ) -> None:
+        self._limit = settings.sheets.concurrency
+        self._options = options
+        self._cast = Cast(settings, password_file)
+        self._agents: dict[str, Transport] = {}
+        """By the name that the test gives, which the run's options may override."""
+        self._prepared: dict[Transport, AgentError | None] = {}
+
+    @property
+    def is_judging(self) -> bool:
+        return self._cast.judge is not None
+
+    @property
+    def is_simulating(self) -> bool:
+        return self._cast.simulator is not None
+
+    def identity(self, case: Case) -> str:
+        """What a stored result must have been run against to stand for this run."""
+        names = [self._options.agent or name for name, _, _ in dialogs(case)]
+        known = [(name, self._cast.profiles.known.get(name)) for name in names]
+        return repr([(n, p.model, p.agent, p.environment, p.version) for n, p in known if p])
+
+    def admit(self, cases: Sequence[Case]) -> None:
+        """Raises before anything is sent if a profile or a key is missing."""
+        planned, seen = [], set()
+        for case in cases:
+            has_stubs = not isinstance(case, ConversationCase) or case.sandbox is not None
+            for name, dialog, _ in dialogs(case):
+                planned.append(dialog)
+                if (name, has_stubs) not in seen:
+                    seen.add((name, has_stubs))
+                    chosen = self._options.agent or name
+                    self._agents[name] = self._cast.agent(chosen, case.file, has_stubs)
+        if planned:
+            self._cast.engage(
+                [agent.info for agent in self._agents.values()],
+                judge=not self._options.capture and any(any(questions(d)) for d in planned),
+                simulator=any(d.max_turns > len(d.turns) for d in planned),
+            )
+
+    def run(
+        self,
+        cases: Sequence[tuple[int, ConversationCase]],
+        deliver: Callable[[int, CaseResult], bool],
+    ) -> None:
+        """`deliver` gets each result as it arrives, and says whether to start more rows."""
+        waiting, throttle = list(reversed(cases)), asyncio.Lock()
+        has_begun = False
+
+        async def work(wire: Wire) -> None:
+            nonlocal has_begun
+            while waiting:
+                position, case = waiting.pop()
+                if self._options.throttle_ms and case.is_on:
+                    async with throttle:
+                        await asyncio.sleep(self._options.throttle_ms / 1000 * has_begun)
+                        has_begun = True
+                if not deliver(position, await self._row(case, wire)):
+                    waiting.clear()
+
+        is_idle = any(turn.human_delay_ms for _, case in cases for turn in case.dialog.turns)
+        workers = self._limit * (_IDLE_ROWS_A_SLOT if is_idle else 1)
+        self._on_wire(lambda wire: _all(work(wire) for _ in range(workers)))
+
+    def judge_later(self, pairs: Sequence[tuple[Case, CaseResult]]) -> None:
+        """Adds to stored conversations the answers that the tests now need and they lack."""
+        waiting = [
+            (dialog, attempt, stored.conversation)
+            for case, stored in pairs
+            if stored.conversation and isinstance(case, ConversationCase)
+            if stored.stimulus == case.dialog.script
+            for dialog in [case.dialog]
+            for attempt in stored.conversation.attempts
+            if any(questions(dialog))
+        ]
+
+        async def work(wire: Wire) -> None:
+            while waiting:
+                await self._ask_judge(wire, *waiting.pop())
+
+        self._cast.engage((entry[2].agent for entry in waiting), bool(waiting), simulator=False)
+        if self._cast.judge:
+            self._on_wire(lambda wire: _all(work(wire) for _ in range(self._limit)))
+
+    def rechecked(self, case: ConversationCase, stored: CaseResult) -> CaseResult | None:
+        """None if the stored run is of another script."""
+        if not stored.conversation or stored.stimulus != case.dialog.script:
+            return None
+        listing = {"title": case.title, "file": case.file.as_posix(), "number": case.number}
+        result = stored.model_copy(update=listing | {"fingerprint": ""})
+        _conclude(result, case, stored.conversation)
+        for check in result.checks:
+            if check.status == "failed" and MASK in str(check.actual) and stored.status == "passed":
+                check.status, check.reason = "pending", "the stored reply has a secret masked in it"
+                result.status = worst(check.status for check in result.checks)
+        return self._cast.redactor(case.dialog.context).case(result)
+
+    def _on_wire(self, job: Callable[[Wire], Awaitable[_T]]) -> _T:
+        async def main() -> _T:
+            wire = Wire(self._limit, self._cast.secrets)
+            try:
+                for agent in {*self._agents.values()} - self._prepared.keys():
+                    self._prepared[agent] = await _failure_to_prepare(agent, wire)
+                return await job(wire)
+            finally:
+                await wire.close()
+
+        return asyncio.run(main())
+
+    async def _row(self, case: ConversationCase, wire: Wire) -> CaseResult:
+        started, result = time.perf_counter(), blank_result(case)
+        if not case.is_on:
+            result.status = "skipped"
+            return result
+        agent, trials = self._agents[case.agent], case.trials
+        evidence = ConversationEvidence(agent=agent.info)
+        sandbox = None if case.sandbox is None else Sandbox(case.sandbox, case.faults or {})
+
+        async def thread(number: int) -> None:
+            for request in range(1, trials.requests * trials.repeats + 1):
+                attempt = await self._attempt(agent, case.dialog, sandbox, wire, evidence)
+                attempt.thread, attempt.request = number, request
+
+        if error := self._prepared[agent]:
+            result.error = Problem.of(error, f"profile {agent.info.name}")
+        else:
+            await (
+                thread(1)
+                if trials.threads == 1
+                else _all(map(thread, range(1, trials.threads + 1)))
+            )
+            evidence.attempts.sort(key=lambda attempt: (attempt.thread, attempt.request))
+            result.stimulus = case.dialog.script
+            _conclude(result, case, evidence)
+        if trials.threads > self._limit:
+            result.notes.append(f"--concurrency let {self._limit} of its threads run at once")
+        result.duration_ms = round((time.perf_counter() - started) * 1000, 1)
+        return self._cast.redactor(case.dialog.context).case(result)
+
+    async def _attempt(
+        self,
+        agent: Transport,
+        dialog: Dialog,
+        sandbox: Sandbox | None,
+        wire: Wire,
+        evidence: ConversationEvidence,
+    ) -> Conversation:
+        started = time.perf_counter()
+        speaker = Speaker(agent, self._cast.simulator, self._cast.conceal)
+        attempt = await speaker.converse(dialog, Chat(wire, dialog.context, sandbox))
+        if any(question.needs_instructions for question in questions(dialog)):
+            evidence.instructions = agent.instructions
+        await self._ask_judge(wire, dialog, attempt, evidence)
+        booked = sum(t.agent_ms + t.queue_ms + t.human_delay_ms for t in attempt.turns)
+        own = max(0, (time.perf_counter() - started) * 1000 - booked)
+        evidence.harness_ms = round(evidence.harness_ms + own, 2)
+        evidence.attempts.append(attempt)
+        return attempt
+
+    async def _ask_judge(
+        self, wire: Wire, dialog: Dialog, attempt: Conversation, evidence: ConversationEvidence
+    ) -> None:
+        judge, turns = self._cast.judge, attempt.turns
+        if not judge or len(turns) < len(dialog.turns) or turns[-1].error:
+            return
+        answered = {r.question: r for r in attempt.rulings if r.score is not None}
+        asked = {question.key(turns): question for question in questions(dialog)}
+        if unanswered := [question for key, question in asked.items() if key not in answered]:
+            rulings = await _all(
+                ask(judge, wire, q, turns, evidence.instructions) for q in unanswered
+            )
+            attempt.rulings = [*answered.values(), *rulings]
+            evidence.judge = judge.info.model or judge.info.version or judge.info.name
+
+
+async def _all(jobs: Iterable[Coroutine[Any, Any, _T]]) -> list[_T]:
+    """Like a task group, but a failure comes out as itself."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+async def _failure_to_prepare(agent: Transport, wire: Wire) -> AgentError | None:
+    try:
+        with understood():
+            await agent.prepare(wire)
+    except AgentError as error:
+        return error
+    return None
+
+
+def _conclude(result: CaseResult, case: ConversationCase, evidence: ConversationEvidence) -> None:
+    attempts, expect = evidence.attempts, case.dialog.expect
+    evidence.intents = [
+        *(expect.disambiguation.intents if expect.disambiguation else expect.intent)
+    ]
+    result.conversation, result.notes = evidence, list(case.notes)
+    result.checks = judge_row(case.dialog, case.trials, attempts)
+    result.status = worst(check.status for check in result.checks)
+    if all(attempt.turns[-1].error for attempt in attempts):
+        message, _, remedy = attempts[0].turns[-1].error.partition("\n")
+        result.error = Problem(
+            message=message, place=f"profile {evidence.agent.name}", remedy=remedy
+        )
+        result.status, result.checks = "error", []
+        for attempt in attempts:
+            attempt.status = "error"
+    if evidence.is_flaky:
+        passed = sum(attempt.status == "passed" for attempt in attempts)
+        result.notes.append(f"flaky: {passed} of {len(attempts)} runs passed")
+    if case.trials.expected_failure and result.status == "passed":
+        result.notes.append(f"it failed, as expected: {case.trials.expected_failure}")

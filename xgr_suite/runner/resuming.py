@@ -1,0 +1,62 @@
+"""Which cases of an earlier run are finished, and still the same test."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from os.path import realpath
+from pathlib import Path
+
+from xgr_suite.checks.conversation_expectations import digest
+from xgr_suite.formats import actions
+from xgr_suite.formats.cases import Case, ChainCase, ConversationCase
+from xgr_suite.results.model import CaseResult
+from xgr_suite.results.store import journal_of, journalled_cases, stored_cases
+from xgr_suite.runner.subjects import stimulus
+
+
+def fingerprint(case: Case, network: str, agent: str) -> str:
+    if isinstance(case, ConversationCase):
+        dialog = case.dialog
+        expected = (dialog.turns, dialog.expect, dialog.max_turns, dialog.evaluators, dialog.rules)
+        return digest(agent, dialog.script, expected, case.trials, case.sandbox, case.faults)
+    if isinstance(case, ChainCase):
+        # Of a move, `stimulus` has all but its expectations, and leaves out its secrets.
+        asked = [
+            [getattr(action, key, None) for key in ("refused", "reverts")]
+            if isinstance(action, actions.Move)
+            else {key: value for key, value in vars(action).items() if key != "place"}
+            for action in case.actions
+        ]
+        planned = [plan.expect for plan in case.plans.values()]
+        return digest(network, agent, stimulus(case), repr(asked), planned)
+    return ""
+
+
+class Resumption:
+    """Results are read from disk twice rather than held, as they may not fit in memory."""
+
+    def __init__(
+        self, cases: Sequence[Case], out: Path | None, fingerprint_of: Callable[[Case], str]
+    ) -> None:
+        self._cases = cases
+        self._out = out
+        self._fingerprint_of = fingerprint_of
+        self.positions = {position for position, _ in self.kept()}
+
+    def kept(self) -> Iterator[tuple[int, CaseResult]]:
+        if not (out := self._out):
+            return
+        journal = journal_of(out)
+        if not journal.is_file() and not out.is_file():
+            return
+        real = cache(realpath)
+        unmet = {(real(case.file), case.id): n for n, case in enumerate(self._cases)}
+        # A journal is left only by a run that died, and is then newer than any bundle.
+        for result in journalled_cases(journal) if journal.is_file() else stored_cases(out):
+            position = unmet.pop((real(result.file), result.id), None)
+            if position is None or result.status in ("error", "skipped"):
+                continue
+            case = self._cases[position]
+            is_off = isinstance(case, ConversationCase) and not case.is_on
+            if not is_off and result.fingerprint == self._fingerprint_of(case) != "":
+                result.title, result.number = case.title, case.number
+                yield position, result
