@@ -3,8 +3,9 @@
 import json
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from os.path import realpath
 from pathlib import Path
 from typing import BinaryIO
 
@@ -71,3 +72,17 @@ def writing(path: Path) -> Iterator[None]:
             place=str(path),
             remedy="Check the folder's permissions and free space, or choose another path.",
         ) from None
+
+
+def require_distinct(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
+    used = {realpath(path) for path in inputs}
+    for path in outputs:
+        if realpath(path) in used:
+            raise BadInputError(
+                "this would overwrite a file that is being read, or another output",
+                place=str(path),
+                remedy="Give each output a file of its own.",
+            )
+        if path.is_dir():
+            raise BadInputError("this is a folder", place=str(path), remedy="Name a file in it.")
+        used.add(realpath(path))

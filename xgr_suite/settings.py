@@ -3,15 +3,17 @@
 import tomllib
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AwareDatetime, Field, ValidationError
+from pydantic import AwareDatetime, Field, StringConstraints, ValidationError
 
 from xgr_suite.errors import BadInputError
 from xgr_suite.files import read_text
 from xgr_suite.records import StrictRecord, first_problem
 
 SETTINGS_FILE = "xgr-suite.toml"
+LOCAL_NETWORK = "local"
+_Address = Annotated[str, StringConstraints(pattern=r"^0x[0-9a-fA-F]{40}$", to_lower=True)]
 
 
 class Section(StrictRecord, alias_generator=None):
@@ -79,6 +81,35 @@ class SheetSettings(Section):
     sandbox: str | None = None
 
 
+class NetworkSettings(Section):
+    rpc_url: str = ""
+    explorer_url: str = ""
+    chain_id: int | None = None
+    timeout: int = Field(600, ge=1)
+    """Seconds to wait for a session to end."""
+    request_timeout: float = Field(30, gt=0)
+    contracts: dict[str, _Address] = {}
+    """Setup contracts that already exist there, by key."""
+    addresses: dict[str, _Address] = {}
+    """Aliases that are only an address there."""
+    variables: dict[str, str] = {}
+
+
+XGR_NETWORKS = {
+    "mainnet": NetworkSettings.model_construct(
+        rpc_url="https://rpc.xgr.network",
+        explorer_url="https://explorer.xgr.network",
+        chain_id=1643,
+    ),
+    "testnet": NetworkSettings.model_construct(
+        rpc_url="https://rpc1.testnet.xgr.network",
+        explorer_url="https://explorer.testnet.xgr.network",
+        chain_id=1879,
+    ),
+    "devnet": NetworkSettings.model_construct(chain_id=1887),
+}
+
+
 class Settings(Section):
     root: Path = Field(Path(), exclude=True)
     """The folder that relative paths in the file start from."""
@@ -91,6 +122,8 @@ class Settings(Section):
     variables: dict[str, str] = {}
     agents: dict[str, AgentProfile] = {}
     sheets: SheetSettings = Field(default_factory=SheetSettings)
+    networks: dict[str, NetworkSettings] = {}
+    deployments: Path = Path("deployments")
     devnet: DevnetSettings = Field(default_factory=DevnetSettings)
     solidity: SoliditySettings = Field(default_factory=SoliditySettings)
 
@@ -101,7 +134,7 @@ def load_settings(start: Path | None = None) -> Settings:
     folders = [start / Path(*[".."] * up) for up in range(len(start.resolve().parts))]
     path = next((f / SETTINGS_FILE for f in folders if (f / SETTINGS_FILE).is_file()), None)
     if path is None:
-        return Settings(root=start, signers=start / "signers")
+        return Settings(root=start, signers=start / "signers", deployments=start / "deployments")
     try:
         settings = Settings.model_validate(tomllib.loads(read_text(path)))
     except (tomllib.TOMLDecodeError, ValidationError) as error:
@@ -110,5 +143,6 @@ def load_settings(start: Path | None = None) -> Settings:
         raise BadInputError(problem, place=str(path), remedy=remedy) from None
     settings.root = path.parent
     settings.signers = path.parent / settings.signers.expanduser()
+    settings.deployments = path.parent / settings.deployments
     settings.mocks = [path.parent / mocks for mocks in settings.mocks]
     return settings

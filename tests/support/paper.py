@@ -1,6 +1,7 @@
 """The engine on paper: dictionaries in place of a chain, HTTP and a clock."""
 
 import json
+import os
 
 import eth_abi
 
@@ -10,6 +11,7 @@ from xgr_suite.xdala.faults import CallFailedError
 from xgr_suite.xdala.receipts import SessionGrant
 from xgr_suite.xdala.registry import Registry
 from xgr_suite.xdala.settlement import Settlement
+from xgr_suite.xdala.vault import Vault
 from xgr_suite.xdala.world import CallOutcome, HttpReply
 
 ALICE, BOB, CAROL, TARGET = ("0x" + pair * 20 for pair in ("aa", "bb", "cc", "dd"))
@@ -24,8 +26,9 @@ class Paper:
         self.contracts, self.rule_of = {}, {}
         self.requests, self.sent = [], []
         self.revert, self.funds = "", 10**30
-        settlement = Settlement(self, CAROL)
-        self.engine = Engine(Registry(self.read), self, settlement, lambda: self.now)
+        registry = Registry(self.read, Vault(os.urandom))
+        settlement = Settlement(self, CAROL, registry, lambda: self.now)
+        self.engine = Engine(registry, lambda _: self, settlement, lambda: self.now)
 
     def read(self, to, data, rpc=""):
         for function, values in (self.reads | self.contracts.get(to, {})).items():

@@ -4,14 +4,19 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from xgr_suite.chain.rpc import RpcError
 from xgr_suite.chain.transactions import Transaction
 from xgr_suite.formats.mocks import Route
 from xgr_suite.records import Json
 from xgr_suite.signers.accounts import Account
-from xgr_suite.xdala.abi import Signature
+from xgr_suite.xdala.abi import Signature, decode_values, hex_of, signature
+from xgr_suite.xdala.faults import EvaluationError
 from xgr_suite.xdala.process import ProcessTable, Row, SessionKey
+from xgr_suite.xdala.reasons import Reasons
 
-LOCAL_CHAIN_ID = 31337
+OPENING_BALANCE = 1_000_000 * 10**18
+RECEIPTS_ROUTE = "/api/secure/receipts/bulk"
+CLIENT_HEADER = "X-Xgr-Suite"
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +69,9 @@ class Network(Protocol):
     def now(self) -> int:
         """Unix seconds on the clock that the engine follows."""
 
+    def permit_time(self) -> int:
+        """Unix seconds on the clock by which permits expire."""
+
     def advance(self, deadline: int | None) -> bool:
         """Lets something happen. False once nothing more can, by the deadline if there is one."""
 
@@ -79,6 +87,9 @@ class Network(Protocol):
 
     def balance(self, address: str) -> int: ...
 
+    def starting(self, owner: Account, session_id: int) -> None:
+        """Told just before a session is started, so that it can be followed from then on."""
+
     def xgr(self, method: str, params: Json) -> Any:
         """An `xgr_*` call. Raises `RefusedError` if the engine says no."""
 
@@ -87,4 +98,17 @@ class Network(Protocol):
     def receipts(self, session: SessionKey) -> list[Json]:
         """The Ethereum receipts of the session's steps."""
 
+    def reasons(self, session: SessionKey) -> dict[int, Reasons]:
+        """By iteration. XGR's own networks tell only the gas."""
+
     def close(self) -> None: ...
+
+
+def view(network: Network, to: str, function: str, *arguments: Any) -> list[Any] | None:
+    """A view function's results, or None if there is no such function or it reverts."""
+    declared = signature(function)
+    try:
+        answer = network.call({"to": to, "data": hex_of(declared.calldata(*arguments))})
+        return decode_values(declared.outputs or (), answer)
+    except (RpcError, EvaluationError):
+        return None

@@ -10,7 +10,7 @@ PERMIT_SECONDS = 1200
 
 
 def permit(network: Network, signer: Account, kind: str, message: Json) -> Json:
-    message = {"from": signer.address, **message, "expiry": network.now() + PERMIT_SECONDS}
+    message = {"from": signer.address, **message, "expiry": network.permit_time() + PERMIT_SECONDS}
     return sign_permit(kind, message, network.chain_id, signer.sign)
 
 
@@ -31,6 +31,7 @@ def start_session(
     }
     request = {"stepId": step_id, "payload": payload, "orchestration": plan.orchestration}
     signed = permit(network, starter, "SessionPermit", terms)
+    network.starting(starter, int(session_id))
     network.xgr("validateDataTransfer", request | {"permit": signed})
     return SessionKey(starter.address, int(session_id))
 

@@ -36,6 +36,10 @@ def _rlp(fields: list[object]) -> bytes:
     return bytes(rlp.encode(raw, infer_serializer=False))
 
 
+def created_address(sender: str, nonce: int) -> str:
+    return hex_of(keccak(_rlp([bytes_of(sender), nonce]))[12:])
+
+
 def succeeded(receipt: Json) -> bool:
     return int(receipt["status"], 16) == 1
 

@@ -30,6 +30,8 @@ class StepRecord(Record):
     join_from_group_id: str = ""
     created: int | None = None
     updated: int
+    tick: int = 0
+    """Orders steps within one second, on a node that runs many ticks in it."""
     gas: int | None = None
     """Billed units: EVM gas and validation gas together."""
     unreadable: str = ""

@@ -111,8 +111,9 @@ class _SessionJudge:
             reason = next(f"{name} did not run" for name, step in pairs if step not in ended)
         # Steps of one tick run side by side on XGR, so they have no order to rely on.
         for first, second in pairwise(ended):
-            if first.updated >= second.updated and not reason:
-                relation = "in the same tick as" if first.updated == second.updated else "after"
+            earlier, later = (first.updated, first.tick), (second.updated, second.tick)
+            if earlier >= later and not reason:
+                relation = "in the same tick as" if earlier == later else "after"
                 reason = f"{first.step_id} ended {relation} {second.step_id}"
         yield Check(
             label="order",

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from xgr_suite import __version__
-from xgr_suite.cli import authoring, init, recheck, results, run, signer
+from xgr_suite.cli import authoring, deploy, gas, init, node, recheck, results, run, session, signer
 from xgr_suite.errors import XgrSuiteError
 
 app = typer.Typer(
@@ -39,6 +39,9 @@ app.command()(init.init)
 app.command()(recheck.recheck)
 authoring.register(app)
 results.register(app)
+for command in (gas.gas, node.node, node.advance, deploy.deploy, deploy.verify, deploy.rebind):
+    app.command()(command)
+app.add_typer(session.app, name="session")
 app.add_typer(signer.app, name="signer")
 
 

@@ -30,6 +30,34 @@ Unreachable = Annotated[
         help="A host, rpc name or address that is meant not to answer.",
     ),
 ]
+NetworkName = Annotated[
+    str, Option("--network", metavar="NAME", help="testnet, mainnet, or one from the settings.")
+]
+RpcUrl = Annotated[
+    str, Option("--rpc-url", metavar="URL", help="A node to use, such as xgr-suite node.")
+]
+ExplorerUrl = Annotated[
+    str, Option("--explorer-url", metavar="URL", help="Its explorer.  [default: the RPC URL]")
+]
+Yes = Annotated[bool, Option("--yes", "-y", help="Answer yes to every confirmation.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would be sent, and stop.")]
+Owner = Annotated[str, Option("--owner", metavar="ALIAS", help="Who owns a bare bundle.")]
+Executors = Annotated[
+    list[str] | None,
+    Option("--executor", metavar="WHO", help="An alias or address that may start it; * is anyone."),
+]
+
+
+def seconds_of(duration: str) -> int:
+    from xgr_suite.errors import BadInputError
+    from xgr_suite.formats.yaml_schema import milliseconds
+
+    try:
+        return -(-milliseconds(duration) // 1000)
+    except ValueError as error:
+        raise BadInputError(
+            f"{duration!r} is not a duration", remedy=f"{error}.".capitalize()
+        ) from None
 
 
 def settings_with(

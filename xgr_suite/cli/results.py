@@ -121,8 +121,9 @@ def report(
 ) -> None:
     """Write reports of a stored run."""
     from xgr_suite.cli.terminal import err
+    from xgr_suite.files import require_distinct
     from xgr_suite.results import comparison
-    from xgr_suite.results.reports import require_distinct, write_reports
+    from xgr_suite.results.reports import write_reports
     from xgr_suite.results.wording import printable
 
     if not (outputs := [path for path in (html, junit, markdown) if path]):

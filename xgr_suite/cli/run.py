@@ -24,12 +24,33 @@ def run(
     fail_fast: Annotated[
         bool, Option("--fail-fast", "-x", help="Stop at the first failure.")
     ] = False,
+    last_failed: Annotated[
+        bool, Option("--last-failed", "--lf", help="Only the cases that failed last time, if any.")
+    ] = False,
+    watch: Annotated[bool, Option("--watch", "-w", help="Run again when a file changes.")] = False,
     verbose: Annotated[
         bool, Option("--verbose", "-v", help="Show the process tree of passing cases too.")
     ] = False,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the result bundle; gzip for .gz.")
     ] = None,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write the HTML report.")] = None,
+    markdown: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a Markdown summary.")
+    ] = None,
+    coverage: Annotated[bool, Option("--coverage", help="Show what the run covered.")] = False,
+    fail_under: Annotated[
+        float | None, Option(metavar="PERCENT", min=0, max=100, help="Exit 1 below this coverage.")
+    ] = None,
+    network: options.NetworkName = "",
+    rpc_url: options.RpcUrl = "",
+    explorer_url: options.ExplorerUrl = "",
+    timeout: Annotated[
+        str, Option(metavar="DURATION", help="How long a remote case may take.  [default: 10m]")
+    ] = "",
+    yes: options.Yes = False,
+    dry_run: options.DryRun = False,
     mocks: options.Mocks = None,
     allow_host: options.AllowHosts = None,
     unreachable: options.Unreachable = None,
@@ -44,7 +65,6 @@ def run(
     resume: Annotated[
         bool, Option("--resume", help="Keep the cases that --out already holds, and run the rest.")
     ] = False,
-    yes: Annotated[bool, Option("--yes", "-y", help="Answer every confirmation.")] = False,
     rows: agents.Rows = "",
     agent: agents.Agent = "",
     agent_url: agents.AgentUrl = "",
@@ -64,27 +84,27 @@ def run(
     min_pass_rate: agents.MinPassRate = None,
 ) -> None:
     """Run plans, scenarios and agent suites."""
+    from xgr_suite.chain.targets import NetworkChoice
     from xgr_suite.cli import terminal
+    from xgr_suite.cli.outputs import Outputs
     from xgr_suite.cli.reporter import Reporter
     from xgr_suite.errors import BadInputError
+    from xgr_suite.results.model import CaseResult
     from xgr_suite.results.wording import printable
     from xgr_suite.runner.agent_options import probed, with_trials
+    from xgr_suite.runner.last_failed import LastFailed
     from xgr_suite.runner.suite import Run, select_cases
 
-    settings = options.settings_with(signers, mocks, allow_host, unreachable)
-    settings.strict_fidelity |= strict_fidelity
-    settings.devnet.max_processes = max_processes or settings.devnet.max_processes
-    settings.sheets.min_pass_rate = min_pass_rate or settings.sheets.min_pass_rate
-    chosen = agents.AgentChoice(agent, agent_url, model, judge, judge_url, judge_model, user)
-    agent_options = chosen.apply(settings, concurrency, throttle, capture)
+    choice = NetworkChoice(
+        network, rpc_url, explorer_url, options.seconds_of(timeout) if timeout else 0
+    )
+    outputs = Outputs(None if dry_run else out, html, junit, markdown, coverage, fail_under)
+    if choice.is_embedded and (dry_run or explorer_url):
+        remedy = "Add --network or --rpc-url."
+        raise BadInputError("--dry-run and --explorer-url are for remote networks", remedy=remedy)
     if resume and not out:
         raise BadInputError("there is nothing to resume", remedy="Name the earlier run: --out FILE")
-    cases = select_cases(paths or [], settings, keyword, agents.numbers(case or [], rows))
-    cases = probed(cases) if probe else with_trials(cases, threads, requests, repeat, min_passes)
-    if list_only:
-        for listed in cases:
-            terminal.out.print(printable(f"{listed.file} --case {listed.number}  {listed.title}"))
-        return
+    chosen = agents.AgentChoice(agent, agent_url, model, judge, judge_url, judge_model, user)
     repeated = {
         "--mocks": mocks,
         "--allow-host": allow_host,
@@ -93,15 +113,60 @@ def run(
         "--password-file": [password_file],
         "--max-processes": [max_processes],
         **chosen.flags(),
+        "--timeout": [timeout],
     }
     rerun = [
         w for flag, values in repeated.items() for v in values or [] if v for w in (flag, str(v))
     ]
-    reporter = Reporter(cases, rerun + ["--strict-fidelity"] * strict_fidelity, verbose or probe)
-    session = Run(cases, settings, password_file, out, resume=resume, agent_options=agent_options)
-    session.confirm_traffic = agents.traffic_question(settings, yes)
-    with session:
-        reporter.begin(session.header)
-        summary = session.execute(reporter.case, fail_fast)
-    reporter.end(summary)
-    raise Exit(summary.exit_code)
+    rerun += ["--strict-fidelity"] * strict_fidelity + choice.flags()
+
+    def once() -> int:
+        settings = options.settings_with(signers, mocks, allow_host, unreachable)
+        settings.strict_fidelity |= strict_fidelity
+        settings.devnet.max_processes = max_processes or settings.devnet.max_processes
+        settings.sheets.min_pass_rate = min_pass_rate or settings.sheets.min_pass_rate
+        agent_options = chosen.apply(settings, concurrency, throttle, capture)
+        history = LastFailed(settings.root)
+        cases = select_cases(paths or [], settings, keyword, agents.numbers(case or [], rows))
+        cases = history.narrow(cases) if last_failed else cases
+        cases = (
+            probed(cases) if probe else with_trials(cases, threads, requests, repeat, min_passes)
+        )
+        if list_only:
+            for one in cases:
+                terminal.out.print(printable(f"{one.file} --case {one.number}  {one.title}"))
+            return 0
+        outputs.require_apart_from([*{one.file for one in cases}, *settings.mocks])
+        reporter = Reporter(cases, rerun, verbose or probe)
+
+        def report(result: CaseResult) -> None:
+            history.note(result)
+            reporter.case(result)
+
+        with outputs.bundle_path() as stored:
+            session = Run(
+                cases, settings, password_file, stored, resume, agent_options, network=choice
+            )
+            session.confirm_traffic = agents.traffic_question(settings, yes)
+            with session:
+                if session.preview:
+                    from xgr_suite.cli import remote
+
+                    if not remote.approve(session.preview, yes=yes, dry_run=dry_run):
+                        return 0
+                reporter.begin(session.header)
+                summary = session.execute(report, fail_fast)
+                reporter.end(summary)
+                history.save()
+                if session.preview:
+                    remote.offer_to_kill(session.preview.network, choice, yes)
+            is_covered = outputs.write_views(stored)
+        return summary.exit_code or int(not is_covered)
+
+    if not watch:
+        raise Exit(once())
+    from xgr_suite.cli import watch as watching
+
+    settings = options.settings_with(signers, mocks)
+    inputs = [settings.root, *(paths or []), *settings.mocks]
+    watching.watch(once, inputs, [*outputs.files, settings.deployments])

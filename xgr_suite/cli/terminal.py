@@ -20,3 +20,11 @@ err = Console(soft_wrap=True, markup=False, highlight=False, emoji=False, stderr
 def show_error(error: XgrSuiteError) -> None:
     for line in problem_lines(Problem.of(error)):
         err.print(line)
+
+
+def agrees(question: str, yes: bool) -> bool:
+    """With no terminal to ask on, the answer is no."""
+    if yes or not (sys.stdin and sys.stdin.isatty()):
+        return yes
+    err.print(f"{question} [y/N] ", end="")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -11,8 +11,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from xgr_suite.chain.network import LOCAL_CHAIN_ID
 from xgr_suite.chain.rpc import JsonRpc
+from xgr_suite.chain.targets import LOCAL_CHAIN_ID
 from xgr_suite.chain.toolchain import npm_package, pins
 from xgr_suite.errors import ChainError, ToolchainError
 
@@ -44,10 +44,13 @@ def find_anvil(configured: str = "") -> str:
 
 
 class Anvil:
-    def __init__(self, program: str, genesis_time: int) -> None:
+    def __init__(
+        self, program: str, genesis_time: int, chain_id: int = LOCAL_CHAIN_ID, accounts: int = 0
+    ) -> None:
         flags = [
             *pins()["anvil_flags"],
-            f"--chain-id={LOCAL_CHAIN_ID}",
+            f"--chain-id={chain_id}",
+            f"--accounts={accounts}",
             f"--timestamp={genesis_time}",
         ]
         self._warden = subprocess.Popen(
@@ -73,6 +76,10 @@ class Anvil:
         except BaseException:
             self.stop()
             raise
+
+    def require_running(self) -> None:
+        if self._warden.poll() is not None:
+            raise AnvilLostError("its process is gone")
 
     def stop(self) -> None:
         if self._connection:

@@ -1,11 +1,14 @@
 """The devnet inside the test process: anvil, the engine, and a clock that skips idle time."""
 
 from collections.abc import Callable, Hashable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
+from random import Random
 from typing import Any
 
-from xgr_suite.chain.network import LOCAL_CHAIN_ID, Deployment, Surroundings
+from xgr_suite.chain.network import OPENING_BALANCE, Deployment, Surroundings
 from xgr_suite.chain.rpc import RpcCall
+from xgr_suite.chain.targets import LOCAL_CHAIN_ID
 from xgr_suite.chain.transactions import Transaction
 from xgr_suite.devnet.anvil import Anvil, AnvilLostError, find_anvil
 from xgr_suite.devnet.host import EngineHost
@@ -17,8 +20,8 @@ from xgr_suite.signers.accounts import Account
 from xgr_suite.xdala.abi import bytes_of
 from xgr_suite.xdala.engine import TICK_SECONDS
 from xgr_suite.xdala.process import ProcessTable, Row, SessionKey
-
-OPENING_BALANCE = 1_000_000 * 10**18
+from xgr_suite.xdala.reasons import Reasons, reasons_of
+from xgr_suite.xdala.vault import Vault
 
 
 @dataclass
@@ -26,6 +29,7 @@ class _Checkpoint:
     key: Hashable
     deployment: Deployment
     snapshot: str
+    vault: Vault
     facts: dict[RpcCall, Any] = field(default_factory=dict)
 
 
@@ -60,13 +64,21 @@ class EmbeddedNetwork:
                 self.close()
         anvil = self._anvil or self._launch()
         if self._checkpoint is None:
-            self._host = EngineHost(anvil.rpc, surroundings, self.now)
+            vault = Vault(Random(0).randbytes)
+            self._install(anvil, surroundings, vault)
             anvil.rpc.batch([("anvil_setBalance", a, hex(OPENING_BALANCE)) for a in accounts])
-            self._checkpoint = _Checkpoint(key, deploy(), anvil.rpc.call("evm_snapshot"))
-        self._host = EngineHost(anvil.rpc, surroundings, self.now)
+            self._checkpoint = _Checkpoint(key, deploy(), anvil.rpc.call("evm_snapshot"), vault)
+        # Seeded, so that encrypted steps too have the same transactions in every run.
+        deployed = self._checkpoint.vault
+        vault = Vault(Random(1).randbytes, dict(deployed.rule_keys), deepcopy(deployed.grants))
+        self._install(anvil, surroundings, vault)
         self._host.ledger.facts = self._checkpoint.facts
         self._host.ledger.errors = self._checkpoint.deployment.errors
         return self._checkpoint.deployment
+
+    def _install(self, anvil: Anvil, surroundings: Surroundings, vault: Vault) -> None:
+        self._host = EngineHost(anvil.rpc, surroundings, self.now, vault)
+        self._methods = self._host.methods(self.now)
 
     def _launch(self) -> Anvil:
         self._anvil = Anvil(self._program, self._start_time)
@@ -90,6 +102,9 @@ class EmbeddedNetwork:
     def now(self) -> int:
         return self._now
 
+    def permit_time(self) -> int:
+        return self._now
+
     def advance(self, deadline: int | None) -> bool:
         engine, bound = self._host.engine, self._settings.max_processes
         due = engine.next_due()
@@ -97,7 +112,9 @@ class EmbeddedNetwork:
             self._now = max(self._now, deadline or 0)
             return False
         if engine.processes_created > bound:
-            self.halted = f"the case was stopped at its bound of {bound} processes"
+            self.halted = (
+                f"the case was stopped at its bound of {bound} processes (--max-processes)"
+            )
             return False
         self._now = max(due, self._now)
         engine.tick(bound)
@@ -122,14 +139,21 @@ class EmbeddedNetwork:
     def balance(self, address: str) -> int:
         return self._host.ledger.balance(address)
 
+    def starting(self, owner: Account, session_id: int) -> None:
+        """The engine is here, so there is nothing to prepare."""
+
     def xgr(self, method: str, params: Json) -> Any:
-        return self._host.methods[method]([params])
+        return self._methods[method]([params])
 
     def processes(self, owner: Account, session_id: int) -> ProcessTable[Row]:
         return self._host.engine.sessions[SessionKey(owner.address, session_id)].table
 
     def receipts(self, session: SessionKey) -> list[Json]:
-        return self._host.ledger.receipts(session)
+        return list(self._host.ledger.receipts(session).values())
+
+    def reasons(self, session: SessionKey) -> dict[int, Reasons]:
+        rows = self._host.engine.sessions[session].table.rows
+        return {process.iteration: reasons_of(process, self._now) for process in rows}
 
     def close(self) -> None:
         if self._anvil:

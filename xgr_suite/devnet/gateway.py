@@ -1,6 +1,8 @@
 """What rules can reach: mocks, the hosts that were allowed, and the chain. Nothing else."""
 
 from collections import Counter
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -18,7 +20,13 @@ _KEPT_TO_ONE_HOST = ("authorization", "cookie")
 
 
 class Gateway:
-    def __init__(self, ledger: AnvilLedger, surroundings: Surroundings) -> None:
+    def __init__(
+        self,
+        ledger: AnvilLedger,
+        surroundings: Surroundings,
+        while_outside: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        self._while_outside = while_outside
         self._ledger = ledger
         self._surroundings = surroundings
         self._routes = {route.key: route for route in surroundings.mocks}
@@ -31,7 +39,9 @@ class Gateway:
             raise CallFailedError(f"{rpc or to} is declared unreachable")
         target = self._surroundings.rpcs.get(rpc) if rpc else LOCAL_RPC
         if target == LOCAL_RPC:
-            return self._ledger.read(to, data)
+            if not (answer := self._ledger.read(to, data)):
+                self.require_code(to)
+            return answer
         if target is None:
             raise GapError(
                 f"the read's rpc {rpc!r} is not mapped",
@@ -40,7 +50,16 @@ class Gateway:
             )
         from xgr_suite.devnet import outside
 
-        return outside.read(target, to, data)
+        with self._while_outside():
+            return outside.read(target, to, data)
+
+    def require_code(self, address: str) -> None:
+        if self._ledger.code(address) == "0x" and address not in self._unreachable:
+            raise GapError(
+                f"there is no contract at {address} on the local chain",
+                "Deploy it as a setup contract. If it is meant to be missing, "
+                f"pass --unreachable {address}",
+            )
 
     def fetch(self, request: HttpRequest) -> HttpReply:
         elapsed = 0
@@ -68,7 +87,8 @@ class Gateway:
         if host in self._allowed:
             from xgr_suite.devnet import outside
 
-            return outside.fetch(request)
+            with self._while_outside():
+                return outside.fetch(request)
         wanted = f"{request.method} {path}"
         near = nearest(wanted, (f"{method} {h}{p}" for method, h, p in self._routes), cutoff=0.75)
         raise GapError(

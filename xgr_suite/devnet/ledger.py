@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from xgr_suite.chain.network import LOCAL_CHAIN_ID
 from xgr_suite.chain.rpc import JsonRpc, RpcCall, RpcError
 from xgr_suite.chain.transactions import Transaction, revert_data, succeeded
 from xgr_suite.errors import ChainError
@@ -17,17 +16,18 @@ from xgr_suite.formats.artifacts import shipped_artifact
 from xgr_suite.records import Json
 from xgr_suite.signers.accounts import Account
 from xgr_suite.xdala import abi
-from xgr_suite.xdala.faults import CallFailedError, GapError
+from xgr_suite.xdala.faults import CallFailedError, RefusedError
 from xgr_suite.xdala.process import SessionKey
-from xgr_suite.xdala.receipts import ENGINE_ADDRESS, Call, StepTransaction
+from xgr_suite.xdala.receipts import ENGINE_ADDRESS, Call, StepTransaction, grant_fee
 from xgr_suite.xdala.settlement import BLOCK_GAS_LIMIT
+from xgr_suite.xdala.vault import GRANT_FEE_PER_YEAR, READ_KEYS_ADDRESS
 from xgr_suite.xdala.world import CallOutcome
 
 GAS_PRICE = 100 * 10**9  # XGR's minimum base fee
 ENGINE_ACCOUNT = Account("engine", abi.text_hash("xgr-suite engine"))
-READ_KEYS_ADDRESS = "0x0000000000000000000000000000000000000563"
 _DEPLOYMENT_GAS = 500_000_000  # enough to store the largest orchestration that the engine takes
 _STEPS_PER_BLOCK = 256
+_BILL = abi.signature("BILL_GRANTS_ONLY(address,uint64,uint256)")
 _CALL_AS = abi.signature("callAs(address,address,uint256,uint256,bytes)(bool,uint256,bytes)")
 
 
@@ -50,19 +50,20 @@ def install_engine(rpc: JsonRpc) -> None:
 class AnvilLedger:
     rpc: JsonRpc
     clock: Callable[[], int]
+    chain_id: int
     facts: dict[RpcCall, Any] = field(default_factory=dict)
     """Answers that hold until some transaction other than a bare receipt is mined."""
     errors: dict[bytes, abi.Signature] = field(default_factory=dict)
-    unreachable: frozenset[str] = frozenset()
+    head_time: int = 0
     gas_price: int = GAS_PRICE
     _queue: list[StepTransaction] = field(default_factory=list)
     _balances: dict[str, int] = field(default_factory=dict)
-    _nonce: int = 0
-    _receipts: dict[SessionKey, list[Json]] = field(default_factory=lambda: defaultdict(list))
+    _sent: int = 0
+    _receipts: dict[SessionKey, dict[int, Json]] = field(default_factory=lambda: defaultdict(dict))
 
     def forget(self) -> None:
         """Call after anything that may have changed state, with nothing queued."""
-        self.facts, self._balances = {}, {}
+        self.facts, self._balances, self._sent = {}, {}, 0
 
     def balance(self, address: str) -> int:
         if address not in self._balances:
@@ -71,14 +72,6 @@ class AnvilLedger:
 
     def code(self, address: str) -> str:
         return str(self._fact("eth_getCode", address, "latest"))
-
-    def require_code(self, address: str) -> None:
-        if self.code(address) == "0x" and address not in self.unreachable:
-            raise GapError(
-                f"there is no contract at {address} on the local chain",
-                "Deploy it as a setup contract. If it is meant to be missing, "
-                f"pass --unreachable {address}",
-            )
 
     def read_document(self, to: str, data: bytes) -> bytes:
         """A read of a rule or orchestration contract, which neither receipts nor time affect."""
@@ -134,11 +127,28 @@ class AnvilLedger:
         for step, receipt in zip(steps, self._mine([*beforehand, *fees], raw), strict=True):
             if not succeeded(receipt):
                 raise ChainError(f"anvil reverted the transaction of step {step.step_id}")
-            self._receipts[SessionKey(step.grant.owner, step.grant.session_id)].append(receipt)
+            self._receipts[SessionKey(step.grant.owner, step.grant.session_id)][step.iteration] = (
+                receipt
+            )
 
-    def receipts(self, session: SessionKey) -> list[Json]:
+    def receipts(self, session: SessionKey) -> dict[int, Json]:
+        """By iteration."""
         self.flush()
-        return self._receipts.get(session, [])
+        return self._receipts.get(session, {})
+
+    def bill_grants(self, payer: str, seconds: int) -> None:
+        if not seconds:
+            return
+        self.flush()
+        if (left := self.balance(payer) - grant_fee(seconds, GRANT_FEE_PER_YEAR)) < 0:
+            raise RefusedError(f"{payer} lacks {-left} wei for these grants")
+        bill = self._signed_by_engine(_BILL.calldata(payer, seconds, GRANT_FEE_PER_YEAR), Call())
+        self._mine([("anvil_setBalance", payer, hex(left))], [bill])
+        self.forget()
+
+    def mine(self) -> None:
+        self.head_time = self.clock()
+        self.rpc.call("evm_mine", self.head_time)
 
     def transact(self, transactions: Sequence[Transaction]) -> list[Json]:
         self.flush()
@@ -156,35 +166,33 @@ class AnvilLedger:
     def _mine(self, preparations: list[RpcCall], raw: list[str]) -> list[Json]:
         sends = [("eth_sendRawTransaction", transaction) for transaction in raw]
         hashes = self.rpc.batch([*preparations, *sends])[len(preparations) :]
-        self.rpc.call("evm_mine", self.clock())
+        self.mine()
         mined = {r["transactionHash"]: r for r in self.rpc.call("eth_getBlockReceipts", "latest")}
         if not mined.keys() >= set(hashes):
             raise ChainError("anvil left a transaction out of its block")
         return [mined[tx_hash] for tx_hash in hashes]
 
     def _signed_by_engine(self, data: bytes, call: Call) -> str:
-        self._nonce += 1
+        nonce = int(self._fact("eth_getTransactionCount", ENGINE_ACCOUNT.address, "latest"), 16)
+        self._sent += 1
         transaction = Transaction(ENGINE_ACCOUNT, ENGINE_ADDRESS, data)
-        return self._signed(transaction, self._nonce - 1, _gas_for(data, call))
+        return self._signed(transaction, nonce + self._sent - 1, _gas_for(data, call))
 
     def _signed(self, transaction: Transaction, nonce: int, gas: int) -> str:
         terms = {
             "nonce": nonce,
             "gas": gas,
             "gas_price": self.gas_price,
-            "chain_id": LOCAL_CHAIN_ID,
+            "chain_id": self.chain_id,
         }
         return abi.hex_of(transaction.signed(**terms))
 
     def _read(self, to: str, data: bytes) -> bytes:
         try:
-            answer = self.call({"to": to, "data": abi.hex_of(data)})
+            return self.call({"to": to, "data": abi.hex_of(data)})
         except RpcError as error:
             reason = abi.revert_reason(revert_data(error), self.errors)
             raise CallFailedError(f"it reverted: {reason}") from None
-        if not answer:
-            self.require_code(to)
-        return answer
 
     def _fact(self, *call: Any) -> Any:
         if call not in self.facts:

@@ -1,12 +1,14 @@
 """The parameters of `xgr_*` calls, read as leniently as XGR's node reads them."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from xgr_suite.chain.rpc import RpcError
 from xgr_suite.records import Json
 from xgr_suite.xdala.casts import XrcType, cast, is_absent
 from xgr_suite.xdala.faults import EvaluationError
-from xgr_suite.xdala.permits import fold_keys, whole_number
+from xgr_suite.xdala.permits import Permit, fold_keys, verify_permit, whole_number
 
 INVALID_PARAMS = -32602
 
@@ -42,6 +44,18 @@ class Params:
     def address(self, name: str, default: str | None = None) -> str:
         return str(self._cast(name, "address", default)).lower()
 
+    def word(self, name: str, default: str | None = None) -> str:
+        """32 bytes of hex, with or without 0x."""
+        if default is not None and not self.has(name):
+            return default
+        prefixed = Params({name: "0x" + self.text(name).lower().removeprefix("0x")})
+        return str(prefixed._cast(name, "bytes32", None))
+
+    def listing(self, name: str) -> list[Any]:
+        if not isinstance(value := self.raw(name, []), list):
+            raise invalid(f"{name} must be a list")
+        return value
+
     def flag(self, name: str) -> bool:
         return bool(self._cast(name, "bool", False))
 
@@ -63,3 +77,12 @@ class Params:
             return cast(self.raw(name), kind)
         except EvaluationError as error:
             raise invalid(f"{name}: {error}") from None
+
+
+@dataclass(frozen=True, slots=True)
+class Gatekeeper:
+    chain_id: int
+    clock: Callable[[], int]
+
+    def permit(self, params: Params, *kinds: str, name: str = "permit") -> Permit:
+        return verify_permit(params.raw(name), kinds, self.chain_id, self.clock())

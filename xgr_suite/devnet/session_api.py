@@ -1,11 +1,10 @@
 """The `xgr_*` methods that start, list, wake and kill sessions. Each checks its permit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from xgr_suite.chain.network import LOCAL_CHAIN_ID
-from xgr_suite.devnet.params import Params, invalid
+from xgr_suite.devnet.params import Gatekeeper, Params, invalid
 from xgr_suite.records import Json
 from xgr_suite.xdala import allow_list
 from xgr_suite.xdala.abi import bytes_of
@@ -13,7 +12,7 @@ from xgr_suite.xdala.casts import cast, is_absent
 from xgr_suite.xdala.engine import Engine
 from xgr_suite.xdala.faults import EvaluationError, HardError, RefusedError
 from xgr_suite.xdala.payload import without_meta
-from xgr_suite.xdala.permits import Permit, verify_permit
+from xgr_suite.xdala.permits import Permit
 from xgr_suite.xdala.process import LIVE, SessionKey
 from xgr_suite.xdala.receipts import SessionGrant
 from xgr_suite.xdala.rule import parse_rule
@@ -26,7 +25,7 @@ _DEFAULT_LAST = 100
 @dataclass(frozen=True)
 class SessionApi:
     engine: Engine
-    permit_clock: Callable[[], int]
+    gatekeeper: Gatekeeper
 
     def methods(self) -> dict[str, Callable[[Any], Any]]:
         return {
@@ -40,9 +39,6 @@ class SessionApi:
             "listWakeupTargetsByAddress": self._targets,
         }
 
-    def _permit(self, params: Params, kinds: tuple[str, ...], name: str = "permit") -> Permit:
-        return verify_permit(params.raw(name), kinds, LOCAL_CHAIN_ID, self.permit_clock())
-
     def _next_id(self, given: Any) -> Json:
         params = Params(given, ("from",))
         owner = params.address("owner" if params.has("owner") else "from")
@@ -50,7 +46,7 @@ class SessionApi:
 
     def _start(self, given: Any) -> Json:
         params = Params(given)
-        permit = self._permit(params, ("SessionPermit",))
+        permit = self.gatekeeper.permit(params, "SessionPermit")
         terms = permit.message
         try:
             ostc_hash = bytes_of(cast(terms["ostcHash"], "bytes32"))
@@ -64,7 +60,7 @@ class SessionApi:
             ostc_hash,
             terms["maxTotalGas"],
             terms["expiry"],
-            LOCAL_CHAIN_ID,
+            self.gatekeeper.chain_id,
         )
         earlier = self.engine.sessions.get(SessionKey(grant.owner, grant.session_id))
         if earlier is None or not earlier.table.live:
@@ -76,7 +72,7 @@ class SessionApi:
 
     def _wake(self, given: Any) -> Json:
         params = Params(given)
-        permit = self._permit(params, _CONTROL_PERMITS)
+        permit = self.gatekeeper.permit(params, *_CONTROL_PERMITS)
         key = _signed_session(permit, "wake")
         step_id = permit.message.get("stepId", "")
         unsigned = (params.address("runner", key.owner), params.text("stepId", step_id))
@@ -84,6 +80,16 @@ class SessionApi:
             raise RefusedError("runner and stepId must be those that the permit was signed for")
         if params.has("processId") == bool(step_id):
             raise RefusedError("give either a processId or a permit signed for a stepId")
+        session = self.engine.sessions.get(key)
+        # A stranger is refused even when nobody waits, and so learns nothing about the session.
+        if (
+            session
+            and step_id
+            and not any(row.step_id == step_id for row in session.table.live.values())
+        ):
+            as_if_waiting = replace(session.table.rows[0], step_id=step_id)
+            if denial := allow_list.denial(as_if_waiting, permit.signer, None):
+                raise RefusedError(f"the wake-up of {step_id} was denied: {denial}")
         iteration = None
         if not step_id:
             process = self._process(permit, key, params.text("processId"))
@@ -112,7 +118,7 @@ class SessionApi:
 
     def _control(self, given: Any) -> Json:
         params = Params(given)
-        permit = self._permit(params, _CONTROL_PERMITS)
+        permit = self.gatekeeper.permit(params, *_CONTROL_PERMITS)
         key = _signed_session(permit, "kill")
         if params.text("action", "kill").lower() != "kill":
             raise RefusedError("the action must be the one that the permit was signed for")
@@ -127,7 +133,7 @@ class SessionApi:
             raise invalid('view must be "raw"')
         if params.has("controlPermit"):
             return {"sessions": self._wakeable_rows(params)}
-        owner = self._permit(params, ("xdalaPermit",)).signer
+        owner = self.gatekeeper.permit(params, "xdalaPermit").signer
         if params.has("rootId"):
             ids = [params.number("rootId")]
         else:
@@ -137,16 +143,16 @@ class SessionApi:
         sessions = filter(None, (self.engine.sessions.get(SessionKey(owner, id_)) for id_ in ids))
         parent = params.text("parentPid", "")
         rows = (process for session in sessions for process in session.table.rows)
-        return {"sessions": [_row(p) for p in rows if parent in ("", p.parent_pid)]}
+        return {"sessions": [row_of(p) for p in rows if parent in ("", p.parent_pid)]}
 
     def _wakeable_rows(self, params: Params) -> list[Json]:
-        permit = self._permit(params, ("ControlPermitV2",), "controlPermit")
+        permit = self.gatekeeper.permit(params, "ControlPermitV2", name="controlPermit")
         key = _signed_session(permit, "wake")
         if (params.address("runner"), params.number("rootId", key.session_id)) != key:
             raise RefusedError("runner and rootId must be those that the permit was signed for")
         session = self.engine.sessions.get(key)
         return [
-            {name: value for name, value in _row(process).items() if name != "parentPid"}
+            {name: value for name, value in row_of(process).items() if name != "parentPid"}
             for process in (_wakeable(session, permit.signer) if session else ())
             if permit.message["stepId"] in ("", process.step_id)
         ]
@@ -162,7 +168,7 @@ class SessionApi:
     def _target(self, process: Process) -> Json:
         values = without_meta(process.payload.values)
         address = process.session.graph.structure[process.step_id].rule.lower()
-        target = _row(process) | {"rootPid": str(process.session_id), "ruleAddress": address}
+        target = row_of(process) | {"rootPid": str(process.session_id), "ruleAddress": address}
         target["availablePayloadKeys"] = list(values)
         try:
             stored = self.engine.registry.rule(address)
@@ -212,7 +218,7 @@ def _wakeable(session: Session, caller: str) -> list[Process]:
     return [process for process in waiting if not allow_list.denial(process, caller, None)]
 
 
-def _row(process: Process) -> Json:
+def row_of(process: Process) -> Json:
     grant = process.session.grant
     return {
         "owner": grant.owner,

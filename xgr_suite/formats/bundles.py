@@ -44,6 +44,16 @@ class Bundle:
     def references(self) -> set[str]:
         return set(references_in([self.rules, self.step_rules]))
 
+    @cached_property
+    def encrypts_logs(self) -> bool:
+        return '"encryptLogs":true' in compact_json(self.rules)
+
+    @cached_property
+    def api_urls(self) -> list[str]:
+        lists = [rule.get("apiCalls") for rule in self.rules.values()]
+        calls = [call for listed in lists if isinstance(listed, list) for call in listed]
+        return [str(call.get("urlTemplate")) for call in calls if isinstance(call, dict)]
+
 
 class _Meta(LenientRecord):
     type: str = ""
@@ -65,6 +75,10 @@ class _BundleEntry(LenientRecord):
 
 class _MultiBundle(LenientRecord):
     bundles: list[_BundleEntry] = Field(min_length=1)
+
+
+def rule_document(item: Json) -> Json:
+    return {key: value for key, value in item.items() if key not in _BUNDLE_KEYS}
 
 
 def is_bundle(data: object) -> bool:
@@ -126,7 +140,7 @@ def assemble(
     for name, place in rules.items():
         if not isinstance(place.data, dict):
             raise place.error("a rule must be an object", "Point this at an XRC-137 document.")
-        documents[name] = {k: v for k, v in place.data.items() if k not in _BUNDLE_KEYS}
+        documents[name] = rule_document(place.data)
     step_rules = {
         step_id: _rule_of(step.rule, documents, exported, orchestration.at("structure", step_id))
         for step_id, step in graph.structure.items()

@@ -128,11 +128,11 @@ def _session(session: SessionRecord, case: CaseResult) -> Iterator[Text]:
             (f"{word:<9}", _OUTCOME_STYLES.get(word, "cyan")),
             (facts, "dim"),
         )
-        for line in _details(step):
+        for line in step_details(step):
             yield Text.assemble((f"    {rail}    ", "dim"), printable(line))
 
 
-def _details(step: StepRecord) -> Iterator[str]:
+def step_details(step: StepRecord) -> Iterator[str]:
     for attempt in step.wake_ups_received:
         sender = attempt.sender or "an RPC call"
         if step.pid in attempt.woken:

@@ -1,11 +1,8 @@
 """Writing a run's reports."""
 
-from collections.abc import Iterable
-from os.path import realpath
 from pathlib import Path
 
-from xgr_suite.errors import BadInputError
-from xgr_suite.files import atomic_writer, write_text
+from xgr_suite.files import atomic_writer, require_distinct, write_text
 from xgr_suite.results.comparison import Comparison
 from xgr_suite.results.html.page import html_report
 from xgr_suite.results.junit import junit_xml
@@ -30,17 +27,3 @@ def write_reports(
     if html:
         with atomic_writer(html) as file:
             file.writelines(part.encode() for part in html_report(bundle, comparison))
-
-
-def require_distinct(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
-    used = {realpath(path) for path in inputs}
-    for path in outputs:
-        if realpath(path) in used:
-            raise BadInputError(
-                "this report would overwrite a result or another report",
-                place=str(path),
-                remedy="Give each report a file of its own.",
-            )
-        if path.is_dir():
-            raise BadInputError("this is a folder", place=str(path), remedy="Name a file in it.")
-        used.add(realpath(path))

@@ -69,11 +69,14 @@ class Journal:
                 line = self._file.readline()
                 out.write((b",\n" if number else b"\n") + line[len(_CASE) : -2])
             out.write(b"\n]}\n")
-        self.close()
+        self._file.close()
         self.path.unlink()
 
     def close(self) -> None:
+        is_empty = not self._file.closed and not self._file.seek(0, 2)
         self._file.close()
+        if is_empty:
+            self.path.unlink()
 
 
 def _graphs_json(graphs: dict[str, Graph]) -> bytes:

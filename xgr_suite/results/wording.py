@@ -5,6 +5,7 @@ import re
 from xgr_suite.checks.operators import UNARY, WORDS
 from xgr_suite.checks.verdicts import Check
 from xgr_suite.xdala.values import show
+from xgr_suite.xdala.values import span as span
 
 _NAMED_ADDRESS = re.compile(r"(?<= \()(0x[0-9a-f]{4})[0-9a-f]{32}([0-9a-f]{4})(?=\))")
 # Control characters, and those that reorder text, could make a terminal show something else.
@@ -32,19 +33,6 @@ def actual(check: Check) -> str:
 
 def title(check: Check) -> str:
     return f"{check.session}: {check.label}" if check.session else check.label
-
-
-def span(seconds: float) -> str:
-    """`3725` as `1h 2m 5s`."""
-    if seconds < 1:
-        return f"{seconds * 1000:.0f}ms" if seconds else "0s"
-    if seconds < 60:
-        return f"{seconds:.3g}s"
-    parts, rest = [], round(seconds)
-    for unit, size in (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1)):
-        count, rest = divmod(rest, size)
-        parts += [f"{count}{unit}"] if count else []
-    return " ".join(parts)
 
 
 def plural(count: int, noun: str) -> str:

@@ -4,14 +4,16 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from xgr_suite.chain.creations import Reuse
 from xgr_suite.chain.deployer import Deployer
 from xgr_suite.chain.network import Network, Surroundings
 from xgr_suite.chain.solidity import Compiler
+from xgr_suite.chain.targets import Target
 from xgr_suite.checks.verdicts import Check, worst
 from xgr_suite.errors import XgrSuiteError
 from xgr_suite.formats import actions, references
 from xgr_suite.formats.cases import ChainCase, Plan
-from xgr_suite.formats.names import all_aliases
+from xgr_suite.formats.names import all_aliases, signing_aliases
 from xgr_suite.results.model import CaseResult, Problem
 from xgr_suite.runner import redaction
 from xgr_suite.runner.addresses import AddressBook
@@ -24,7 +26,7 @@ from xgr_suite.runner.subjects import stimulus
 from xgr_suite.settings import Settings
 from xgr_suite.signers.aliases import Signers
 from xgr_suite.xdala.fidelity import FidelityNote
-from xgr_suite.xdala.session import Process
+from xgr_suite.xdala.trace import Trace
 
 _MOST_NOTES = 100
 
@@ -57,9 +59,11 @@ def _leaned_on(note: FidelityNote) -> Check:
 @dataclass
 class ChainRunner:
     network: Network
+    target: Target
     settings: Settings
     signers: Signers
     surroundings: Surroundings
+    reuse: Reuse | None = None
 
     def __post_init__(self) -> None:
         self._compiler = Compiler(self.settings)
@@ -68,8 +72,7 @@ class ChainRunner:
         started = time.perf_counter()
         result = blank_result(case)
         result.stimulus = stimulus(case)
-        addresses = {references.actor(a): self.signers.addresses[a] for a in all_aliases(case)}
-        book = AddressBook(addresses, case.variables | self.settings.variables)
+        book = self.address_book(case)
         try:
             self._gather(case, book, result)
             conclude(result, case, book, self.settings.strict_fidelity)
@@ -78,9 +81,24 @@ class ChainRunner:
         result.duration_ms = round((time.perf_counter() - started) * 1000, 1)
         return redacted(result, case, book)
 
+    def variables(self, case: ChainCase) -> dict[str, str]:
+        return case.variables | self.settings.variables | self.target.settings.variables
+
+    def address_book(self, case: ChainCase) -> AddressBook:
+        addresses = {references.actor(a): self.signers.addresses[a] for a in all_aliases(case)}
+        return AddressBook(addresses, self.variables(case))
+
+    def deployer(self, case: ChainCase, book: AddressBook, reuse: Reuse | None) -> Deployer:
+        signing, development = signing_aliases(case), self.signers.development
+        readers = [alias for alias in all_aliases(case) if alias in signing or alias in development]
+        existing = self.target.settings.contracts
+        return Deployer(
+            self.network, self._compiler, self.signers, book.known, readers, existing, reuse
+        )
+
     def _gather(self, case: ChainCase, book: AddressBook, result: CaseResult) -> None:
         network, plans = self.network, case.plans.values()
-        deployer = Deployer(network, self._compiler, self.signers, book.known)
+        deployer = self.deployer(case, book, self.reuse)
         surroundings = replace(
             self.surroundings,
             mocks=[*self.surroundings.mocks, *case.mocks],
@@ -93,25 +111,28 @@ class ChainRunner:
         book.add_deployment(case, deployment)
         player = Player(case, network, self.signers, deployment, book)
         player.play()
-        result.sessions = [record_session(s, network, book) for s in player.sessions.values()]
-        result.graphs = dict(graph_of(session.plan.bundle) for session in player.sessions.values())
         result.observations, result.addresses = player.observations, book.entries
         result.halted, result.notes = network.halted, list(deployment.notes)
+        readers = [self.signers.accounts[alias] for alias in deployer.readers]
         for session in player.sessions.values():
-            for row in session.table(network).rows:
-                if isinstance(row, Process):
-                    _note_inferences_and_gaps(row, session.plan, result)
+            plan = case.plans[session.plan_key]
+            record, reasons = record_session(session, network, book, readers)
+            result.sessions.append(record)
+            result.graphs[session.graph] = graph_of(plan.bundle)[1]
+            for step in record.steps:
+                if trace := step.iteration in reasons and reasons[step.iteration].trace:
+                    _note_inferences_and_gaps(step.step_id, trace, plan, result)
 
 
-def _note_inferences_and_gaps(process: Process, plan: Plan, result: CaseResult) -> None:
-    for note in process.trace.fidelity:
-        note = FidelityNote(inference=note.inference, detail=f"{process.step_id}: {note.detail}")
+def _note_inferences_and_gaps(step_id: str, trace: Trace, plan: Plan, result: CaseResult) -> None:
+    for note in trace.fidelity:
+        note = FidelityNote(inference=note.inference, detail=f"{step_id}: {note.detail}")
         if len(result.fidelity) < _MOST_NOTES and note not in result.fidelity:
             result.fidelity.append(note)
-    if process.trace.gaps and not result.error:
-        gap, bundle = process.trace.gaps[0], plan.bundle
-        place = bundle.rule_places.get(bundle.step_rules[process.step_id], plan.place)
-        message = f"step {process.step_id}: {gap.message}"
+    if trace.gaps and not result.error:
+        gap, bundle = trace.gaps[0], plan.bundle
+        place = bundle.rule_places.get(bundle.step_rules[step_id], plan.place)
+        message = f"step {step_id}: {gap.message}"
         result.error = Problem(message=message, place=str(place), remedy=gap.remedy)
 
 

@@ -176,7 +176,7 @@ def _unexpected_reverts(evidence: ChainEvidence, expected: set[tuple[str, str]])
 
 
 def _never_ended(session: str, halted: str) -> Check:
-    remedy = "expect the status `waiting` if it is meant to run for ever, or raise --max-processes"
+    remedy = "expect the status `waiting` if it is meant to go on, or raise the limit"
     return Check(
         label="session ends",
         status="failed",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from xgr_suite.chain import sessions
-from xgr_suite.chain.deployer import failure_reason
+from xgr_suite.chain.creations import failure_reason
 from xgr_suite.chain.network import Deployment, Network
 from xgr_suite.chain.transactions import Transaction, succeeded
 from xgr_suite.checks.evidence import Observation
@@ -18,7 +18,7 @@ from xgr_suite.results.wording import span
 from xgr_suite.runner import probes
 from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.judging import move_status
-from xgr_suite.runner.recording import StartedSession, snapshot, state_of
+from xgr_suite.runner.recording import StartedSession, graph_of, snapshot, state_of
 from xgr_suite.runner.subjects import agenda, subject
 from xgr_suite.signers.aliases import Signers
 from xgr_suite.xdala.faults import RefusedError
@@ -110,8 +110,10 @@ class Player:
             self._book.resolve(action.payload, action.plan),
             action.max_total_gas,
         )
-        plan = self._case.plans[action.plan]
-        self.sessions[action.session] = StartedSession(action.session, plan, starter, key)
+        graph, _ = graph_of(self._case.plans[action.plan].bundle)
+        self.sessions[action.session] = StartedSession(
+            action.session, starter, key, action.plan, graph
+        )
         self._book.entries[references.session_id(action.session)] = str(key.session_id)
         self._book.entries[references.session_owner(action.session)] = key.owner
         return _Found("accepted")
@@ -145,7 +147,7 @@ class Player:
         if action.timeout_ms:
             self._until(session, is_waiting, action.timeout_ms)
         caller = self._signers.accounts[action.caller] if action.caller else session.owner
-        payload = self._book.resolve(action.payload, session.plan.key)
+        payload = self._book.resolve(action.payload, session.plan_key)
         if sessions.wake_step(self._network, caller, session.key, action.step_id, payload):
             return _Found("accepted")
         state = state_of(session.table(self._network), self._network.now())

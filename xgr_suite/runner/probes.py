@@ -18,7 +18,6 @@ from xgr_suite.runner.recording import StartedSession
 from xgr_suite.xdala import abi
 from xgr_suite.xdala.events import event
 from xgr_suite.xdala.faults import CallFailedError, EvaluationError
-from xgr_suite.xdala.session import Process
 from xgr_suite.xdala.trace import ApiExchange
 from xgr_suite.xdala.values import is_address, to_json
 
@@ -90,6 +89,8 @@ class Probes:
     def _events(self, action: actions.AssertEvents) -> list[Json]:
         """Only this case's own transactions count, so a shared network gives the same answer."""
         emitter = _address(self.book.resolve(action.emitter), action)
+        for session in self.sessions.values():
+            session.table(self.network)  # so that the network knows which receipts to wait for
         steps = [
             r for session in self.sessions.values() for r in self.network.receipts(session.key)
         ]
@@ -104,10 +105,10 @@ class Probes:
     def _requests(self, action: actions.AssertRequests) -> list[Json] | None:
         found: list[Json] = []
         for session in self.sessions.values():
-            for row in session.table(self.network).rows:
-                if not isinstance(row, Process):
-                    return None  # only the embedded engine shows them
-                found += filter(None, (_request(made, action) for made in row.trace.requests))
+            for reasons in self.network.reasons(session.key).values():
+                if reasons.trace is None:
+                    return None
+                found += filter(None, (_request(made, action) for made in reasons.trace.requests))
         return found
 
 

@@ -1,18 +1,17 @@
 """Keeping secrets out of results. Checks are judged first, on the real values."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, TypeVar
-from urllib.parse import parse_qsl, quote, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
-from xgr_suite.formats import references
 from xgr_suite.records import Record
+from xgr_suite.results.masking import MASK as MASK
+from xgr_suite.results.masking import Masker
 from xgr_suite.results.model import CaseResult
 from xgr_suite.xdala.payload import SECRET_PREFIX
 from xgr_suite.xdala.trace import ApiExchange
 
-MASK = "***"
 _R = TypeVar("_R", bound=Record)
 _CREDENTIAL_NAME = re.compile(
     r"auth|secret|passw|credential|cookie|signature|^(sig|key|token)$|api.?key|[-_](key|token)$"
@@ -52,31 +51,7 @@ def secrets_in_headers(headers: dict[str, str]) -> Iterator[str]:
             yield re.sub(r"^(?:Bearer|Basic|Token) ", "", value)
 
 
-class Redactor:
-    def __init__(self, secrets: Iterable[str]) -> None:
-        spellings = {
-            spelling
-            for secret in filter(None, secrets)
-            for spelling in (
-                secret,
-                quote(secret, safe=""),
-                json.dumps(secret, ensure_ascii=False)[1:-1],
-            )
-        }
-        self._in_json = [json.dumps(text, ensure_ascii=False)[1:-1] for text in spellings]
-        # A very short secret is masked only where it stands alone, or no message would survive.
-        patterns = [
-            re.escape(text) if len(text) > 3 else rf"(?<!\w){re.escape(text)}(?!\w)"
-            for text in sorted(spellings, key=len, reverse=True)
-        ]
-        self._pattern = re.compile("|".join(patterns)) if patterns else None
-
-    def text(self, text: str) -> str:
-        return self._pattern.sub(MASK, text) if self._pattern else text
-
-    def value(self, value: Any) -> Any:
-        return references.map_strings(value, self.text)
-
+class Redactor(Masker):
     def case(self, result: CaseResult) -> CaseResult:
         masked = self.record(result)
         masked.graphs = result.graphs

@@ -11,12 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from xgr_suite import __version__
+from xgr_suite.chain.targets import NetworkChoice
 from xgr_suite.checks.verdicts import Status
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.cases import BrokenCase, Case, ChainCase, ConversationCase
 from xgr_suite.formats.discovery import load_cases
-from xgr_suite.formats.mocks import read_routes
-from xgr_suite.formats.names import all_aliases, signing_aliases
 from xgr_suite.results.model import (
     RESULT_KIND,
     RESULT_VERSION,
@@ -30,12 +29,11 @@ from xgr_suite.runner.agent_options import AgentOptions, Traffic, traffic
 from xgr_suite.runner.agent_runner import AgentRunner
 from xgr_suite.runner.blanks import blank_result
 from xgr_suite.runner.resuming import Resumption, fingerprint
-from xgr_suite.settings import Settings
+from xgr_suite.settings import LOCAL_NETWORK, Settings
 
 if TYPE_CHECKING:
     from xgr_suite.runner.chain_runner import ChainRunner
-
-LOCAL_NETWORK = "local"
+    from xgr_suite.runner.preflight import Preview
 
 
 def select_cases(
@@ -79,6 +77,9 @@ class Run:
     agent_options: AgentOptions = field(default_factory=AgentOptions)
     confirm_traffic: Callable[[Traffic], None] = lambda _: None
     """Called before anything is sent to an agent. It raises to call the run off."""
+    network: NetworkChoice = field(default_factory=NetworkChoice)
+    preview: "Preview | None" = field(default=None, init=False)
+    """On a remote network, what `execute` would send. Entering sends nothing."""
 
     def __enter__(self) -> "Run":
         self._began = time.perf_counter()
@@ -102,8 +103,7 @@ class Run:
             self.confirm_traffic(expected)
         with ExitStack() as resources:
             if chain_cases := [case for case in unfinished if isinstance(case, ChainCase)]:
-                self._chain = self._chain_runner(chain_cases, resources)
-                self.header.development_accounts = self._chain.signers.development
+                self._open_chain(chain_cases, resources)
             self._journal = None
             if self.out:
                 self._journal = resources.enter_context(closing(Journal(self.out, earlier.kept())))
@@ -157,6 +157,8 @@ class Run:
                 continue
             if isinstance(case, BrokenCase):
                 result = blank_result(case, Problem.of(case.error))
+            elif self.preview and id(case) in self.preview.left_out:
+                result = self.preview.left_out[id(case)]
             else:
                 assert self._chain
                 result = self._chain.run(case)
@@ -166,29 +168,17 @@ class Run:
             self._agents.run(conversations, deliver)
 
     def _fingerprint(self, case: Case) -> str:
-        return fingerprint(case, self.header.network, self._agents.identity(case))
+        network = f"{self.network.name or LOCAL_NETWORK} {self.network.rpc_url}"
+        return fingerprint(case, network, self._agents.identity(case))
 
-    def _chain_runner(self, cases: list[ChainCase], resources: ExitStack) -> "ChainRunner":
-        # These take a third of a second to import, and a sheet has no use for them.
-        from xgr_suite.chain.network import Surroundings
-        from xgr_suite.devnet.embedded import EmbeddedNetwork
-        from xgr_suite.runner.chain_runner import ChainRunner
-        from xgr_suite.signers.aliases import unlock_signers
-        from xgr_suite.signers.keystore import Keystore
-        from xgr_suite.signers.passwords import Passwords
+    def _open_chain(self, cases: list[ChainCase], resources: ExitStack) -> None:
+        # This takes a third of a second to import, and a sheet has no use for it.
+        from xgr_suite.runner.connection import open_chain
 
-        settings = self.settings
-        mocks = [route for path in settings.mocks for route in read_routes(path)]
-        surroundings = Surroundings(
-            mocks, settings.allow_hosts, settings.unreachable, settings.rpcs
-        )
-        signers = unlock_signers(
-            Keystore(settings.signers),
-            Passwords(self.password_file),
-            aliases=dict.fromkeys(alias for case in cases for alias in all_aliases(case)),
-            signing={alias for case in cases for alias in signing_aliases(case)},
-            network=LOCAL_NETWORK,
-            is_local=True,
-        )
-        network = resources.enter_context(closing(EmbeddedNetwork(settings.devnet)))
-        return ChainRunner(network, settings, signers, surroundings)
+        self._chain = open_chain(cases, self.settings, self.network, self.password_file, resources)
+        self.header.development_accounts = self._chain.signers.development
+        self.header.network = self._chain.target.name
+        if not self.network.is_embedded:
+            from xgr_suite.runner.preflight import preview
+
+            self.preview = preview(self._chain, cases)

@@ -3,13 +3,14 @@
 A file in a subfolder named after a network applies only there, and comes before a general one.
 """
 
+import hashlib
 import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from xgr_suite.errors import BadInputError, SignerError
-from xgr_suite.files import read_text, write_text, writing
+from xgr_suite.files import read_bytes, read_text, write_text, writing
 from xgr_suite.records import Json
 from xgr_suite.signers.accounts import Account
 from xgr_suite.xdala.values import is_address
@@ -34,6 +35,10 @@ class KeyFile:
         """The address that the file states in the clear. Foundry's files state none."""
         address = "0x" + str(self._content().get("address")).lower().removeprefix("0x")
         return address if is_address(address) else None
+
+    def fingerprint(self) -> str:
+        """Changes with the file, so a key that is held never stands in for its replacement."""
+        return hashlib.sha256(read_bytes(self.path, limit=2**20)).hexdigest()
 
     def unlock(self, password: str) -> Account:
         from eth_account import Account as EthAccount  # slow to import

@@ -38,8 +38,11 @@ def ask_hidden(prompt: str, problem: str, remedy: str) -> str:
 
 
 class Passwords:
-    def __init__(self, file: Path | None = None) -> None:
-        self._given = read_secret(file) if file else os.environ.get(PASSWORD_VARIABLE) or None
+    def __init__(self, file: Path | None = None, *, is_new: bool = False) -> None:
+        """`is_new` is for the second password of a change."""
+        self._option = "new-password-file" if is_new else "password-file"
+        self._variable = variable = "XGR_SUITE_NEW_PASSWORD" if is_new else PASSWORD_VARIABLE
+        self._given = read_secret(file) if file else os.environ.get(variable) or None
         self._typed: list[str] = []
 
     def unlock(self, file: Locked[_T]) -> _T:
@@ -67,5 +70,5 @@ class Passwords:
         return ask_hidden(
             prompt,
             f"signer {state}, and there is no terminal to ask on",
-            f"Pass --password-file FILE, or set {PASSWORD_VARIABLE}.",
+            f"Pass --{self._option} FILE, or set {self._variable}.",
         )

@@ -28,13 +28,14 @@ from xgr_suite.xdala.values import Address, Uint
 from xgr_suite.xdala.world import Sources
 
 TICK_SECONDS = 2  # one block on XGR
+_NO_BOUND = 2**63
 
 
 class Engine:
     def __init__(
         self,
         registry: Registry,
-        sources: Sources,
+        sources: Callable[[SessionKey], Sources],
         settlement: Settlement,
         clock: Callable[[], int],
         on_end: Callable[[Process], None] = lambda _: None,
@@ -104,21 +105,32 @@ class Engine:
     def next_due(self) -> int | None:
         return self._agenda.next_due()
 
-    def tick(self, max_processes: int | None = None) -> None:
-        """Runs what is due now. Processes that it creates or wakes run in a later tick."""
+    def tick(self, max_processes: int = _NO_BOUND, max_session_processes: int = _NO_BOUND) -> None:
+        """Runs what is due now. Processes that it creates or wakes run in a later tick.
+
+        Past `max_processes` in all, nothing more runs. A session past its own bound is aborted.
+        """
+        self._tree.ticks += 1
         for process in self._agenda.take_due(self._clock()):
-            if max_processes is not None and self._tree.created > max_processes:
+            if self._tree.created > max_processes:
                 self._agenda.schedule(process, process.due)
+            elif len(process.session.table.rows) > max_session_processes:
+                cause = f"the session passed its bound of {max_session_processes} processes"
+                self._tree.abort_session(process.session, cause)
             elif process.status in LIVE:
                 try:
                     self._run(process)
                 except HardError as error:
-                    self._tree.abort(process, f"hard error: {error}")
+                    if process.status in LIVE:
+                        self._tree.abort(process, f"hard error: {error}")
 
     def _run(self, process: Process) -> None:
         if process.in_flight is None:
             process.session.table.move(process, "running", self._clock())
-            process.in_flight = self._evaluate(process)
+            evaluated = self._evaluate(process)
+            if process.status not in LIVE:  # killed during a real API call
+                return
+            process.in_flight = evaluated
             ticks = process.in_flight[1].lookups.elapsed_ms // (1000 * TICK_SECONDS)
             if ticks:
                 self._agenda.schedule(process, self._clock() + ticks * TICK_SECONDS)
@@ -130,7 +142,8 @@ class Engine:
         elif evaluation.interrupt == "abortStep":
             self._tree.abort(process)
         else:
-            outcome = self._settlement.settle(process, stored, evaluation)
+            sources = self._sources(process.session.key)
+            outcome = self._settlement.settle(process, stored, evaluation, sources)
             self._follow(process, stored, evaluation, outcome)
 
     def _evaluate(self, process: Process) -> tuple[StoredRule, Evaluation]:
@@ -139,7 +152,8 @@ class Engine:
         meta = {"__sessionId": Uint(grant.session_id), "from": Address(grant.owner)}
         meta["pid"] = process.pid
         rule = parse_rule(stored.text)
-        return stored, evaluate(rule, process.payload, meta, self._sources, process.trace)
+        sources = self._sources(process.session.key)
+        return stored, evaluate(rule, process.payload, meta, sources, process.trace)
 
     def _follow(
         self, process: Process, stored: StoredRule, evaluation: Evaluation, outcome: Outcome

@@ -25,6 +25,8 @@ class Row:
     parent_pid: str = ""
     status: ProcessStatus = "waiting"
     updated: int
+    tick: int = 0
+    """Orders changes within one second, on a node that runs many ticks in it."""
     join_group_id: str = ""
     join_from_group_id: str = ""
     history: set[ProcessStatus] = field(default_factory=set)
@@ -39,6 +41,10 @@ class Row:
         """Whether a timer or an open join keeps it from running."""
         return self.status == "waiting" and "waiting" in self.history
 
+    def waiting_for(self, now: int) -> str:
+        """What a live process is doing, where the network tells."""
+        return ""
+
 
 class _Ranked(Protocol):
     @property
@@ -46,17 +52,18 @@ class _Ranked(Protocol):
 
     status: ProcessStatus
     updated: int
+    tick: int
     join_from_group_id: str
 
 
-def finality(row: _Ranked) -> tuple[bool, int, bool, int]:
+def finality(row: _Ranked) -> tuple[bool, int, int, bool, int]:
     """Orders a session's rows so that the last is its "final step".
 
     That is the live process, else the one that changed last. Times are whole seconds, so a tie
     goes to a join target that was given up, which ends after its producers, then to the newest.
     """
     given_up = row.status == "aborted" and bool(row.join_from_group_id)
-    return row.status in LIVE, row.updated, given_up, row.iteration
+    return row.status in LIVE, row.updated, row.tick, given_up, row.iteration
 
 
 _R_co = TypeVar("_R_co", bound=Row, covariant=True)
@@ -69,6 +76,7 @@ class ProcessTable(Generic[_R_co]):
         self.rows: list[_R_co] = []
         self.by_step: dict[str, list[_R_co]] = defaultdict(list)
         self.live: dict[int, _R_co] = {}
+        self.changes = 0
 
     def add(self, row: _R_co) -> None:  # type: ignore[misc]
         self.rows.append(row)
@@ -79,5 +87,6 @@ class ProcessTable(Generic[_R_co]):
     def move(self, row: Row, status: ProcessStatus, now: int) -> None:
         row.status, row.updated = status, now
         row.history.add(status)
+        self.changes += 1
         if status not in LIVE:
             self.live.pop(row.iteration, None)

@@ -89,33 +89,36 @@ class StepTransaction:
             ),
         )
 
-    @property
-    def calldata_gas(self) -> int:
-        zeros = self.calldata.count(0)
-        return 21_000 + 4 * zeros + 16 * (len(self.calldata) - zeros)
-
-    @property
-    def log_gas(self) -> int:
-        texts = [self.grant.ostc_id.encode(), self.step_id.encode(), *self._documents]
-        heads = len(_META.inputs) + len(_EXTRAS.inputs)
-        return 2 * 750 + 8 * 32 * (heads + sum(1 + _words(text) for text in texts))
-
-    @property
-    def call_gas(self) -> int:
-        """The whole gas limit is billed, whatever the call uses."""
-        call = self.call
-        return 3300 + 3 * _words(call.data) + call.gas_limit if call.gas_limit else 0
-
     @cached_property
     def billed_gas(self) -> int:
-        return self.calldata_gas + self.log_gas + self.call_gas + self.validation_gas
-
-    @property
-    def grant_fee(self) -> int:
-        return -(-self.grant_fee_per_year * self.grant_seconds // SECONDS_PER_YEAR)
+        texts = [self.grant.ostc_id.encode(), self.step_id.encode(), *self._documents]
+        return _evm_gas(self.calldata, texts, self.call) + self.validation_gas
 
     def fee(self, gas_price: int) -> int:
-        return self.billed_gas * gas_price + self.grant_fee
+        return self.billed_gas * gas_price + grant_fee(self.grant_seconds, self.grant_fee_per_year)
+
+
+def grant_fee(seconds: int, per_year: int) -> int:
+    return -(-per_year * seconds // SECONDS_PER_YEAR)
+
+
+def call_gas(call: Call) -> int:
+    """The whole gas limit is billed, whatever the call uses."""
+    return 3300 + 3 * _words(call.data) + call.gas_limit if call.gas_limit else 0
+
+
+def billed_gas_of(calldata: bytes) -> int:
+    """What a step's transaction billed, worked out from its input."""
+    grant, call, meta = eth_abi.decode(EXECUTE.inputs, calldata[4:])
+    texts = [grant[3].encode(), meta[1].encode(), *meta[4:]]
+    return _evm_gas(calldata, texts, Call(*call[:4])) + int(call[4])
+
+
+def _evm_gas(calldata: bytes, logged: list[bytes], call: Call) -> int:
+    zeros = calldata.count(0)
+    words = len(_META.inputs) + len(_EXTRAS.inputs) + sum(1 + _words(text) for text in logged)
+    logs = 2 * 750 + 8 * 32 * words
+    return 21_000 + 4 * zeros + 16 * (len(calldata) - zeros) + logs + call_gas(call)
 
 
 def _words(data: bytes) -> int:
@@ -144,6 +147,11 @@ class StepReceipt:
     @property
     def valid(self) -> bool:
         return self.extras.get("valid", self.exec_result) in (True, "true")
+
+    @property
+    def envelope(self) -> str:
+        """Holds the payload and the saves, if the step's log is encrypted."""
+        return str(self.extras.get("engineEncrypted") or "")
 
 
 def decode_receipt(receipt: Json) -> StepReceipt | None:

@@ -7,21 +7,33 @@ from typing import Any
 
 from xgr_suite.errors import suggest
 from xgr_suite.xdala import abi
+from xgr_suite.xdala.envelopes import ENVELOPE_PREFIX
 from xgr_suite.xdala.faults import CallFailedError, EvaluationError, HardError, RefusedError
 from xgr_suite.xdala.session import StoredRule
 from xgr_suite.xdala.values import ZERO_ADDRESS, is_address
+from xgr_suite.xdala.vault import READ_KEYS_ADDRESS, Vault
 
 
 @dataclass(frozen=True, slots=True)
 class Registry:
     read: Callable[[str, bytes], bytes]
+    vault: Vault
 
     def rule(self, address: str) -> StoredRule:
+        stored = self.stored_text(address)
+        if stored.startswith(ENVELOPE_PREFIX):
+            return StoredRule(address, self.vault.open_rule(stored), _hash(stored), encrypted=True)
+        return StoredRule(address, stored, _hash(stored))
+
+    def stored_text(self, address: str) -> str:
         try:
-            text = self._call(address, "getRule()(string)")
+            return str(self._call(address, "getRule()(string)"))
         except CallFailedError as error:
             raise HardError(f"cannot read the rule at {address}: {error}") from None
-        return StoredRule(address, text, _hash(text))
+
+    def read_key(self, account: str) -> bytes:
+        """The public key that the account has registered, or nothing."""
+        return abi.bytes_of(self._call(READ_KEYS_ADDRESS, "getReadKey(address)(bytes)", account))
 
     def orchestration_text(self, address: str, ostc_id: str) -> str:
         try:
@@ -55,7 +67,9 @@ class Registry:
 
     def _call(self, address: str, function: str, *arguments: str) -> Any:
         try:
-            return _decoded(function, self.read(address, _calldata(function, *arguments)))
+            if not (answer := self.read(address, _calldata(function, *arguments))):
+                raise CallFailedError(f"there is no such contract at {address}")
+            return _decoded(function, answer)
         except EvaluationError as error:
             raise CallFailedError(f"{function}: {error}") from None
 

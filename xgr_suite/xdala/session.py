@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from xgr_suite.xdala.orchestration import JoinRule, Orchestration
 from xgr_suite.xdala.payload import Payload
-from xgr_suite.xdala.process import ProcessTable, Row, SessionKey
+from xgr_suite.xdala.process import LIVE, ProcessTable, Row, SessionKey
 from xgr_suite.xdala.receipts import SessionGrant
 from xgr_suite.xdala.step import Evaluation
 from xgr_suite.xdala.trace import Trace
+from xgr_suite.xdala.values import span
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,17 @@ class Process(Row):
     @property
     def held(self) -> bool:
         return self.status == "waiting" and (self.held_by_join or self.due > self.updated)
+
+    def waiting_for(self, now: int) -> str:
+        if self.status not in LIVE:
+            return ""
+        if self.awaits and self.held_by_join:
+            return f"waiting for its join: {self.awaits.shortfall()}"
+        if self.status == "running":
+            return "waiting for an API call to answer"
+        if self.held:
+            return f"waiting for a wake-up, or for its timer in {span(max(self.due - now, 0))}"
+        return "due to run"
 
     @property
     def held_by_join(self) -> bool:

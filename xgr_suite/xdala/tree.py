@@ -22,6 +22,7 @@ class ProcessTree:
     clock: Callable[[], int]
     on_end: Callable[[Process], None]
     created: int = 0
+    ticks: int = 0
 
     def plant(self, session: Session, step_id: str, payload: Payload) -> Process:
         root = self._create(session, step_id, payload, None, None, 0)
@@ -94,6 +95,7 @@ class ProcessTree:
             payload=payload,
             created=now,
             updated=now,
+            tick=self.ticks,
             due=now + wait_sec,
             group=group,
             join_group_id=group.id if group else "",
@@ -107,7 +109,7 @@ class ProcessTree:
 
     def _end(self, process: Process, status: ProcessStatus, cause: str = "") -> None:
         process.session.table.move(process, status, self.clock())
-        process.in_flight = None
+        process.in_flight, process.tick = None, self.ticks
         if cause:
             process.trace.causes.append(cause)
         if process.group:

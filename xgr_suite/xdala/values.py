@@ -150,4 +150,21 @@ def show(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=to_json)
 
 
+def coins(wei: int) -> str:
+    return f"{wei / 1e18:,.6f}".rstrip("0").removesuffix(".") + " XGR"
+
+
+def span(seconds: float) -> str:
+    """`3725` as `1h 2m 5s`."""
+    if seconds < 1:
+        return f"{seconds * 1000:.0f}ms" if seconds else "0s"
+    if seconds < 60:
+        return f"{seconds:.3g}s"
+    parts, rest = [], round(seconds)
+    for unit, size in (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1)):
+        count, rest = divmod(rest, size)
+        parts += [f"{count}{unit}"] if count else []
+    return " ".join(parts)
+
+
 _COMPACT = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False)

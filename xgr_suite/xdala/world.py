@@ -34,11 +34,14 @@ class CallOutcome:
 
 
 class Sources(Protocol):
-    """What a step may consult. Both methods raise `CallFailedError` or its `GapError`."""
+    """What a step may consult. Reads and calls raise `CallFailedError` or its `GapError`."""
 
     def read(self, to: str, data: bytes, rpc: str = "") -> bytes: ...
 
     def fetch(self, request: HttpRequest) -> HttpReply: ...
+
+    def require_code(self, address: str) -> None:
+        """Raises `GapError` where there is none and the test has not said so."""
 
 
 class Ledger(Protocol):
@@ -48,9 +51,6 @@ class Ledger(Protocol):
     def gas_price(self) -> int: ...
 
     def balance(self, address: str) -> int: ...
-
-    def require_code(self, address: str) -> None:
-        """Raises `GapError` where there is none and the test has not said so."""
 
     def rehearse(self, owner: str, call: Call) -> CallOutcome:
         """What the call would do now. Nothing is changed."""

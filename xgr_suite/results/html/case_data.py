@@ -12,7 +12,7 @@ from xgr_suite.checks.sessions import outcome
 from xgr_suite.checks.verdicts import Check
 from xgr_suite.records import Json
 from xgr_suite.results import wording
-from xgr_suite.results.explain import _details, problem_lines
+from xgr_suite.results.explain import problem_lines, step_details
 from xgr_suite.results.html.conversation_data import conversation_data
 from xgr_suite.results.html.diagram import links_taken
 from xgr_suite.results.html.texts import LONGEST_VALUE, filled
@@ -119,7 +119,7 @@ class _ChainView:
             span=[self.ticks[step.created or step.updated], self.ticks[step.updated]],
             gas=f"{step.gas:,} gas" if step.gas else "",
             tx=step.tx_hash,
-            told=[printable(line) for line in (*_details(step), step.unreadable) if line],
+            told=[printable(line) for line in (*step_details(step), step.unreadable) if line],
             tables=filled(**tables),
         )
 

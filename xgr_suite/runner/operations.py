@@ -1,0 +1,119 @@
+"""One signer operating sessions on a running network, outside any test."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from xgr_suite.chain import sessions
+from xgr_suite.chain.network import DeployedPlan, view
+from xgr_suite.chain.remote import RemoteNetwork
+from xgr_suite.chain.remote_rows import RemoteRow, absorb
+from xgr_suite.errors import BadInputError, suggest
+from xgr_suite.formats import references
+from xgr_suite.formats.cases import Listing
+from xgr_suite.formats.documents import Place, read_document
+from xgr_suite.records import Json
+from xgr_suite.results.model import CaseResult
+from xgr_suite.runner import redaction
+from xgr_suite.runner.addresses import AddressBook
+from xgr_suite.runner.blanks import blank_result
+from xgr_suite.runner.connection import records_of, signers_on, surroundings_of
+from xgr_suite.runner.recording import StartedSession, record_session
+from xgr_suite.settings import Settings
+from xgr_suite.xdala.abi import hex_of, text_hash
+from xgr_suite.xdala.orchestration import parse_orchestration
+from xgr_suite.xdala.process import ProcessTable, Row, SessionKey, finality
+from xgr_suite.xdala.values import compact_json, is_address
+
+
+def read_payload(given: str) -> Json:
+    is_file = given.startswith("@")
+    place = (
+        read_document(Path(given[1:])) if is_file else Place(Path("--payload"), given).embedded()
+    )
+    if not isinstance(place.data, dict):
+        raise place.error("the payload must be an object", 'Write it as in {"amount": 5}.')
+    if not is_file and any(redaction.secrets_in_payload(place.data)):
+        problem = "other users of this machine can read a command's arguments"
+        raise place.error(problem, "Put a payload that has secrets in a file: --payload @FILE")
+    return place.data
+
+
+def masked(payload: Json) -> str:
+    return compact_json(redaction.Redactor(redaction.secrets_in_payload(payload)).value(payload))
+
+
+class Operator:
+    def __init__(
+        self, network: RemoteNetwork, settings: Settings, alias: str, password_file: Path | None
+    ) -> None:
+        self.network = network
+        self._settings = settings
+        self._password_file = password_file
+        self.account = signers_on(network.target, settings, password_file, [alias]).accounts[alias]
+
+    def address_of(self, name: str) -> str:
+        if is_address(name) or name == self.account.alias:
+            return name.lower() if is_address(name) else self.account.address
+        signers = signers_on(self.network.target, self._settings, self._password_file, [], [name])
+        return signers.addresses[name]
+
+    def orchestration(self, bundle: str, ostc_id: str) -> tuple[DeployedPlan, str]:
+        """What is on the chain now, and its first step."""
+        address, recorded = bundle, records_of(self.network, self._settings).record.bundles
+        if bundle in recorded:
+            address, ostc_id = recorded[bundle].orchestration, ostc_id or recorded[bundle].ostc_id
+        elif not is_address(bundle):
+            problem = f"no bundle {bundle!r} is recorded for {self.network.target.name}"
+            raise BadInputError(
+                problem, remedy=f"{suggest(bundle, recorded)} See: xgr-suite deploy"
+            )
+        [ids] = view(self.network, address, "getAllOSTC()(string[])") or [[]]
+        ostc_id = ostc_id or (ids[0] if len(ids) == 1 else "")
+        if not (stored := view(self.network, address, "getOSTC(string)(string)", ostc_id)):
+            problem = f"{address} holds no orchestration {ostc_id!r}"
+            raise BadInputError(problem, remedy=f"Pass --ostc-id. {suggest(ostc_id, ids)}")
+        deployed = DeployedPlan(address, ostc_id, hex_of(text_hash(stored[0])), {}, {}, {})
+        return deployed, next(iter(parse_orchestration(stored[0]).structure))
+
+    def start(
+        self, plan: DeployedPlan, step_id: str, payload: Json, max_total_gas: int
+    ) -> SessionKey:
+        self.network.fund([self.account.address])
+        self.network.begin_case(surroundings_of(self._settings))
+        return sessions.start_session(
+            self.network, self.account, plan, step_id, payload, max_total_gas
+        )
+
+    def sessions(self, last: int) -> list[tuple[str, Row, int]]:
+        """For each session, its orchestration, its final or current row, and how many it has."""
+        permit = sessions.permit(self.network, self.account, "xdalaPermit", {})
+        by_session: dict[int, list[Json]] = defaultdict(list)
+        for row in (
+            self.network.xgr("listSessions", {"permit": permit, "last": last})["sessions"] or []
+        ):
+            by_session[int(row["sessionId"])].append(row)
+        listed: list[tuple[str, Row, int]] = []
+        for _, rows in sorted(by_session.items()):
+            table: ProcessTable[RemoteRow] = ProcessTable()
+            absorb(table, rows)
+            if self.network.is_ours:  # its own rows also order the steps of one second
+                table = self.network.processes(self.account, int(rows[0]["sessionId"]))
+            if table.rows:
+                listed.append((rows[0]["ostcId"], max(table.rows, key=finality), len(rows)))
+        return listed
+
+    def observe(self, session_id: int) -> CaseResult:
+        key = SessionKey(self.account.address, session_id)
+        book = AddressBook({references.actor(self.account.alias): key.owner}, {})
+        result = blank_result(Listing(title=f"session {session_id}", file=Path()))
+        session = StartedSession(self.network.target.name, self.account, key)
+        result.sessions, result.addresses = (
+            [record_session(session, self.network, book)[0]],
+            book.entries,
+        )
+        if not result.sessions[0].steps:
+            problem = f"{self.account.alias} has no session {session_id}"
+            raise BadInputError(problem, remedy="Name its owner with --by.")
+        requests = [request for step in result.sessions[0].steps for request in step.requests]
+        secrets = [secret for made in requests for secret in redaction.secrets_in_request(made)]
+        return redaction.Redactor(secrets).case(result)
