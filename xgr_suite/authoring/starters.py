@@ -1,10 +1,10 @@
 """A first test for a bundle: one start with sample values, and the path on which all is valid."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from xgr_suite.authoring.drafts import relative, slug
 from xgr_suite.authoring.outline import Outline
@@ -18,8 +18,10 @@ from xgr_suite.records import Json
 from xgr_suite.results.wording import printable
 from xgr_suite.settings import Settings
 from xgr_suite.xdala.casts import XrcType
-from xgr_suite.xdala.values import ZERO_ADDRESS
+from xgr_suite.xdala.cel.syntax import PLACEHOLDER
+from xgr_suite.xdala.values import ZERO_ADDRESS, to_text
 
+_URL_PATH = re.compile(r"(?:\w+://)?[^/?#]*(/[^?#]*)")
 _SAMPLES: dict[XrcType, Any] = {
     "string": "example",
     "bool": True,
@@ -68,8 +70,7 @@ class Starter:
     def _data(self, folder: Path) -> Json:
         bundle, key = self.outline.bundle, slug(self.outline.bundle.id)
         file = relative(bundle.place.file, folder)
-        inputs = self.outline.rules[self.start].payload if self.start in self.outline.rules else {}
-        payload = {n: _SAMPLES.get(inputs[n].type, 1) for n in self.outline.required(self.start)}
+        payload = self._payload()
         start = {"start": key, "at": self.start} | ({"payload": payload} if payload else {})
         data = {
             "title": f"{bundle.id} from {self.start}",
@@ -79,6 +80,10 @@ class Starter:
             "steps": [start, {"expect": key, "steps": dict.fromkeys(self._path(), "valid")}],
         }
         return {name: value for name, value in data.items() if value}
+
+    def _payload(self) -> Json:
+        inputs = self.outline.rules[self.start].payload if self.start in self.outline.rules else {}
+        return {n: _SAMPLES.get(inputs[n].type, 1) for n in self.outline.required(self.start)}
 
     def _needed(self, prefix: str) -> list[str]:
         used = sorted(self.outline.bundle.references)
@@ -95,11 +100,14 @@ class Starter:
         return steps
 
     def _routes(self) -> Iterator[str]:
+        samples = self._payload()
         for rule in self.outline.rules.values():
             for call in rule.api_calls:
-                # Brackets in a host would be read as an IPv6 address.
-                path = urlsplit(call.url_template.replace("[", "<").replace("]", ">")).path
-                yield f"{call.method} {path if path.startswith('/') else '/'}"
+                path = _URL_PATH.match(call.url_template)
+                filled = PLACEHOLDER.sub(
+                    lambda name: to_text(samples.get(name[1], name[0])), path[1] if path else "/"
+                )
+                yield f"{call.method} {filled}"
 
 
 def starters(files: Sequence[Path], bundle_id: str, start: str) -> list[Starter]:

@@ -99,6 +99,9 @@ class Place:
 
 def read_document(path: Path) -> Place:
     text = read_text(path)
+    if text.lstrip().startswith("```"):
+        remedy = "Remove the ``` lines at its start and end."
+        raise BadInputError("the file is in a Markdown code fence", place=str(path), remedy=remedy)
     if path.suffix.lower() in YAML_SUFFIXES:
         from xgr_suite.formats import yaml_data
 
@@ -112,8 +115,10 @@ def _parse_json(text: str, source: str) -> Any:
     except ValueError as error:
         found = _POSITION.fullmatch(str(error))
         problem, position = (found[1], f":{found[2]}:{found[3]}") if found else (str(error), "")
-        remedy = "Correct the syntax there. JSON allows no comments and no trailing commas."
-        if "duplicate key" in problem:
+        remedy = "Correct the syntax there. JSON allows no comments, trailing commas or NaN."
+        if not text.strip():
+            problem, position, remedy = "it is empty", "", "Save or export it again."
+        elif "duplicate key" in problem:
             remedy = "Keep one of the two."
         elif "recursion" in problem:
             problem, remedy = "it nests deeper than 200 levels", "Flatten the data."

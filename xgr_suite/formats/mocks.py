@@ -1,5 +1,6 @@
 """API mocks: XGR's route file, plus a `host` for routes and a `fault` for replies."""
 
+from http import HTTPMethod
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -25,7 +26,7 @@ class Reply(StrictRecord):
 
 
 class Route(StrictRecord):
-    method: Annotated[str, AfterValidator(str.upper)] = "GET"
+    method: Annotated[str, AfterValidator(lambda text: text.strip().upper())] = "GET"
     host: Annotated[str, AfterValidator(str.lower)] = ""
     path: str = Field(min_length=1)
     mode: Literal["first", "round-robin", "sequential"] = "first"
@@ -58,6 +59,10 @@ def parse_routes(document: Place) -> list[Route]:
     file = document.parse(RouteFile)
     seen = set()
     for index, route in enumerate(file.routes):
+        # A misspelt method would make its route silently match nothing.
+        if route.method not in HTTPMethod.__members__:
+            place = document.at("routes", index, "method")
+            raise place.unknown("method", route.method, HTTPMethod.__members__)
         if route.key in seen:
             raise document.at("routes", index).error(
                 f"{route.method} {route.host}{route.path} has two routes",
