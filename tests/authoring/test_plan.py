@@ -73,6 +73,8 @@ def test_created_tests_load_and_say_what_they_lack(project, plan):
     assert "order at confirm" in plan("list", "late")
     with pytest.raises(BadInputError, match="Did you mean 'order'"):
         plan("create", both, "--bundle", "ordr")
+    with pytest.raises(BadInputError, match="missing or repeated"):
+        plan("create", project.write("b.json", both.read_text().replace('"warehouse"', '"order"')))
 
 
 def test_a_file_is_replaced_only_on_request(project, plan):

@@ -46,6 +46,8 @@ RULES = [
     ("warning unknown-placeholder", api() | {"rules": ["[w] > 0"]}, api() | {"rules": ["[v] > 0"]}),
     ("warning unknown-placeholder", api(value="rsp.v"), api(value="rsp.v", default=0)),
     ("warning unknown-placeholder", outputs(a=1, b="[a]"), outputs(b="[__sessionId]")),
+    ("warning unknown-function", {"rules": ["abz(1) > 0"]}, {"rules": ["[1].all(n, abs(n) > 0)"]}),
+    ("warning unknown-function", {"rules": ["'a'.contains()"]}, {"rules": ["'a'.contains('b')"]}),
     ("warning foreign-placeholder", api("https://a.example/${id}"), api()),
     ("error default-type", api(default="many"), api(default="7")),
     ("error signature", read("value"), read("value()(int64)")),

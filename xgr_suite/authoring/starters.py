@@ -116,7 +116,11 @@ def starters(files: Sequence[Path], bundle_id: str, start: str) -> list[Starter]
         if not is_bundle(document.data):
             remedy = f"If it embeds one, take that out: xgr-suite plan extract {document.file}"
             raise document.error("this is not a bundle", remedy)
-        bundles += read_bundles(document)
+        bundles += (found := read_bundles(document))
+        ids = {entry.get("bundleId") for entry in document.data["bundles"]}
+        if len(found) > 1 and len(set(filter(None, ids))) < len(found):
+            problem = "a test cannot name one of these bundles, since an id is missing or repeated"
+            raise document.at("bundles").error(problem, "Give each a bundleId of its own.")
     outlines = [Outline(bundle) for bundle in bundles if bundle_id in ("", bundle.id)]
     if not outlines:
         remedy = suggest(bundle_id, (bundle.id for bundle in bundles))

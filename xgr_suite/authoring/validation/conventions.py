@@ -62,7 +62,7 @@ def _item(place: Place, bundle: Bundle, alias: str, kind: str) -> _Breaches:
     is_rule, meta = kind == "xrc137", place.data.get("meta") or {}
     own = Rule.known_keys() if is_rule else ["structure"]
     yield from _keys(place, ("id", "bundleId", "meta"), (*_ITEM_KEYS, *own))
-    if {place.data.get("bundleId") or bundle.id, str(meta.get("bundleId"))} != {bundle.id}:
+    if {str(place.data.get("bundleId") or bundle.id), str(meta.get("bundleId"))} != {bundle.id}:
         yield place.at("meta"), f"bundleId and meta.bundleId to be {bundle.id!r}"
     if meta.get("type") != kind:
         yield place.at("meta"), f"meta.type to be {kind}"

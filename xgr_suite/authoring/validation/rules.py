@@ -11,9 +11,18 @@ from xgr_suite.errors import BadInputError, nearest, suggest
 from xgr_suite.formats import references
 from xgr_suite.formats.documents import Place
 from xgr_suite.records import Json
+from xgr_suite.results.wording import plural
 from xgr_suite.xdala import abi
 from xgr_suite.xdala.casts import cast
-from xgr_suite.xdala.cel import compile_expression
+from xgr_suite.xdala.cel import (
+    Expression,
+    compile_expression,
+    consensus,
+    helpers,
+    standard,
+    syntax,
+    times,
+)
 from xgr_suite.xdala.faults import EvaluationError, HardError
 from xgr_suite.xdala.rule import Branch, ContractRead, Execution, Extract, Rule, Typed, parse_rule
 from xgr_suite.xdala.templates import Resolvable, classify, template
@@ -21,6 +30,8 @@ from xgr_suite.xdala.values import ZERO_ADDRESS, compact_json
 
 ENGINE_NAMES = {"from", "pid"}
 _ABORTS = "A process aborts on this. Correct the rule."
+_FUNCTIONS = standard.FUNCTIONS | times.FUNCTIONS | helpers.FUNCTIONS | consensus.FUNCTIONS
+_METHODS = standard.METHODS | times.METHODS
 _FOREIGN_SYNTAX = re.compile(r"\$(?:input|api)\.|\$\{")
 
 
@@ -116,16 +127,31 @@ def _text_findings(text: _Text) -> Iterator[Finding]:
         message = f"XDaLa does not fill in {foreign[0]}"
         yield warning("foreign-placeholder", text.place, message, "Write a placeholder as [name].")
     try:
-        names = text.read(source).names
+        parsed = text.read(source)
     except HardError as problem:
         yield error("expression", text.place, str(problem), _ABORTS)
         return
-    for name in names:
+    if isinstance(parsed, Expression):
+        yield from _function_findings(parsed, text.place)
+    for name in parsed.names:
         if text.known is not None and name not in text.known and not name.startswith("_"):
             near = nearest(name, sorted(text.known - ENGINE_NAMES))
             remedy = f"Did you mean [{near}]?" if near else "Declare it in the rule's `payload`."
             message = f"[{name}] is not an input, and no earlier read or API call saves it"
             yield warning("unknown-placeholder", text.place, message, remedy)
+
+
+def _function_findings(expression: Expression, place: Place) -> Iterator[Finding]:
+    for call in (n.call_expr for n in syntax.walk(expression.tree) if n.HasField("call_expr")):
+        is_method = call.HasField("target")
+        name, table = call.function, _METHODS if is_method else _FUNCTIONS
+        # Operators are calls too, with names such as `_+_` and `@in`.
+        if name[0].isalpha() and (name, len(call.args) + is_method) not in table:
+            known = [known for known, _ in table]
+            kind = "method" if is_method else "function"
+            message = f"there is no {kind} {name}() of {plural(len(call.args), 'argument')}"
+            remedy = "Check its arguments." if name in known else suggest(name, known)
+            yield warning("unknown-function", place, message, remedy)
 
 
 def _default_findings(rule: Rule, place: Place) -> Iterator[Finding]:
