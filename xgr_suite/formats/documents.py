@@ -2,8 +2,10 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -130,32 +132,54 @@ def _parse_json(text: str, source: str) -> Any:
 def _position(file: Path, path: KeyPath) -> str:
     """`:line:column`, or nothing if the file has changed or cannot be read twice."""
     try:
-        text = read_text(file)
+        stat = file.stat()
+        text = _text_of(file, (stat.st_ino, stat.st_mtime_ns, stat.st_size))
         if file.suffix.lower() in YAML_SUFFIXES:
             from xgr_suite.formats import yaml_data
 
             line, column = yaml_data.position(text, path)
         else:
-            offset = _json_offset(text, path)
-            line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
-    except (BadInputError, ValueError, LookupError):
+            line, column = _json_index(text).position(path)
+    except (BadInputError, OSError, ValueError, LookupError):
         return ""
     return f":{line}:{column}"
 
 
-def _json_offset(text: str, path: KeyPath) -> int:
-    def skip(offset: int) -> int:
-        return match.end() if (match := _PUNCTUATION.match(text, offset)) else offset
+class _JsonIndex:
+    """Remembers what it has scanned, since one export can have thousands of faults to place."""
 
-    read = json.JSONDecoder().raw_decode
-    offset = skip(0)
-    for key in path:
-        offset = skip(offset + 1)
-        if isinstance(key, int):
-            for _ in range(key):
-                offset = skip(read(text, offset)[1])
-            continue
-        while (name := read(text, offset))[0] != key:
-            offset = skip(read(text, skip(name[1]))[1])
-        offset = skip(name[1])
-    return offset
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self._members: dict[int, dict[str | int, int]] = {}
+
+    def position(self, path: KeyPath) -> tuple[int, int]:
+        offset = self._skip(0)
+        for key in path:
+            if offset not in self._members:
+                self._members[offset] = self._scan(offset)
+            offset = self._members[offset][key]
+        line = bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+    def _scan(self, start: int) -> dict[str | int, int]:
+        """Where each value of the object or list at `start` begins."""
+        text, read = self._text, json.JSONDecoder().raw_decode
+        members: dict[str | int, int] = {}
+        offset = self._skip(start + 1)
+        while text[offset] not in "]}":
+            key, end = read(text, offset) if text[start] == "{" else (len(members), offset)
+            members[key] = self._skip(end)
+            offset = self._skip(read(text, members[key])[1])
+        return members
+
+    def _skip(self, offset: int) -> int:
+        return match.end() if (match := _PUNCTUATION.match(self._text, offset)) else offset
+
+
+_json_index = lru_cache(maxsize=1)(_JsonIndex)
+
+
+@lru_cache(maxsize=1)
+def _text_of(file: Path, _version: tuple[int, ...]) -> str:
+    return read_text(file)
