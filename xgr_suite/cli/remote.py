@@ -42,7 +42,7 @@ def _described(preview: Preview) -> list[str]:
     for start in preview.starts:
         lines += [
             f"Start {start.session} at {start.step_id}, for: {start.case}",
-            f"  starter:    {start.starter} ({addresses[start.starter]})",
+            f"  starter:    {start.starter}, {addresses[start.starter]}",
             f"  payload:    {compact_json(start.payload)}",
             f"  allow list: {compact_json(start.allow_list) if start.allow_list else 'owner only'}",
             f"  gas cap:    {start.max_total_gas or 'none'}",

@@ -45,7 +45,7 @@ def _confirm(operator: "Operator", action: str, yes: bool) -> None:
     from xgr_suite.results.wording import printable
 
     if not (target := operator.network.target).is_local:
-        who = f"{operator.account.alias} ({operator.account.address})"
+        who = f"{operator.account.alias}, {operator.account.address},"
         err.print(
             printable(f"On {target.name} (chain {target.chain_id}), {who} will {action}", 20_000)
         )
