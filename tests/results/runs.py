@@ -21,15 +21,18 @@ LOAN = """
           id: loan
           structure:
             apply:
-              rule: Pass
+              rule: Open
               onValid:
+                join:
+                  joinid: grant
+                  mode: all
+                  from: [{node: income, when: valid}, {node: identity}]
                 spawns: [income, identity]
-                join: {joinid: grant, mode: all, from: [{node: income, when: valid}, {node: identity}]}
             income: {rule: Income}
-            identity: {rule: Pass}
-            grant: {rule: Pass}
+            identity: {rule: Open}
+            grant: {rule: Open}
         rules:
-          Pass: {rules: ["1 == 1"], onValid: {payload: {salary: 1200}}}
+          Open: {rules: ["1 == 1"], onValid: {payload: {salary: 1200}}}
           Income: {payload: {salary: {type: int64}}, rules: ["[salary] >= 1000"]}
     steps:
       - start: loan

@@ -58,6 +58,10 @@ def test_an_edited_expectation_is_told_apart_from_changed_behaviour(bundle):
     # The checks that the failed wait skipped are still in the test.
     assert loan.expectations == order.expectations == []
     assert "gas" in [cost.measure for cost in loan.costs if cost.after < cost.before]
+    assert [d.subject for d in order.behaviour[:2]] == [
+        "warehouse: open_desk #1 input stock",
+        "warehouse: reserve #1",
+    ]
     assert still_passing.change == "changed"
     assert told(still_passing.behaviour) == [("warehouse: open_desk #1 input stock", "10", "9")]
 

@@ -4,13 +4,17 @@ from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from results.runs import TALKS, bundle_of, case_about, talk
 
+from xgr_suite.checks.evidence import Graph, GraphStep
 from xgr_suite.results.html.diagram import lay_out, links_taken
 from xgr_suite.results.html.page import html_report
 from xgr_suite.results.junit import junit_xml
 from xgr_suite.results.markdown import markdown_report
+from xgr_suite.xdala.orchestration import Edges
 
 
 def junit(run):
@@ -84,13 +88,19 @@ def test_html_has_no_markup_from_users_and_loads_nothing(bundle, name):
     assert not re.search(r'(src|href)="(?!#|data:)', page)
 
 
-def test_no_two_steps_of_a_diagram_overlap_and_a_loop_is_drawn(bundle):
-    for graph in (bundle("green").graphs | bundle("odd").graphs).values():
-        diagram = lay_out(graph)
-        spans = sorted((b.layer, b.x - b.width / 2, b.x + b.width / 2) for b in diagram.boxes)
-        assert all(a[0] < b[0] or a[2] < b[1] for a, b in pairwise(spans))
-        assert all(0 < left < right < diagram.width for _, left, right in spans)
-    assert [link.key for link in diagram.curves] == ["count count valid"]
+NAMES = ["a", "bb", "a_rather_long_name_for_a_step", "d", "e", "f"]
+SPAWNS = st.builds(Edges, spawns=st.lists(st.sampled_from(NAMES), max_size=3), join=st.none())
+STEPS = st.builds(GraphStep, rule=st.just("R"), rules=st.just([]), onValid=SPAWNS, onInvalid=SPAWNS)
+
+
+@given(st.fixed_dictionaries(dict.fromkeys(NAMES, STEPS)))
+def test_any_graph_is_drawn_whole_with_no_step_over_another(steps):
+    diagram = lay_out(Graph(bundle_id="b", ostc_id="b", steps=steps))
+    spans = sorted((b.layer, b.x - b.width / 2, b.x + b.width / 2) for b in diagram.boxes)
+    assert all(a[0] < b[0] or a[2] < b[1] for a, b in pairwise(spans))
+    assert all(0 < left < right < diagram.width for _, left, right in spans)
+    branches = [edges for step in steps.values() for edges in (step.on_valid, step.on_invalid)]
+    assert len(diagram.curves) == sum(len(set(edges.spawns)) for edges in branches)
 
 
 def test_only_a_producer_that_delivered_takes_its_link_to_the_join(bundle):

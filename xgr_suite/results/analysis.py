@@ -98,6 +98,7 @@ class CaseFilter:
 def analyze(bundle: ResultBundle, only: CaseFilter | None = None) -> Analysis:
     categories: dict[str, Counter[Status]] = defaultdict(Counter)
     findings: dict[tuple[str, str, Status], Finding] = {}
+    ranks: dict[tuple[str, str, Status], int] = {}
     cases = list(enumerate(bundle.cases, 1))
     if only:
         cases = [(position, case) for position, case in cases if only.admits(case)]
@@ -106,7 +107,8 @@ def analyze(bundle: ResultBundle, only: CaseFilter | None = None) -> Analysis:
     for position, case in cases:
         for check in case.checks:
             categories[check.kind][check.status] += 1
-        for category, label, status, example in _faults(case):
+        for rank, (category, label, status, example) in enumerate(_faults(case)):
+            ranks.setdefault((category, label, status), rank)
             if (finding := findings.get((category, label, status))) is None:
                 finding = findings[category, label, status] = Finding(
                     category=category, label=label, status=status, example=example, cases=[]
@@ -114,12 +116,14 @@ def analyze(bundle: ResultBundle, only: CaseFilter | None = None) -> Analysis:
             if position not in finding.cases[-1:]:
                 finding.cases.append(position)
     worst_first = sorted(categories.items(), key=lambda c: (-c[1]["failed"], -c[1]["pending"]))
+    # Among equals, the first fault of each case goes before what followed from it.
+    top = sorted(findings, key=lambda key: (-len(findings[key].cases), ranks[key]))
     return Analysis(
         status=bundle.status,
         counts=bundle.counts,
         checks=sum(categories.values(), Counter()),
         categories=dict(worst_first),
-        findings=sorted(findings.values(), key=lambda finding: -len(finding.cases)),
+        findings=[findings[key] for key in top],
         agents=agent_figures(cases),
         cases=[_row(position, case) for position, case in cases],
     )

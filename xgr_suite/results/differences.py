@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -65,6 +65,22 @@ def differences(old: CaseResult, new: CaseResult) -> Differences:
     return _Differ(old, new).found
 
 
+class _StepPair(NamedTuple):
+    order: tuple[bool, int]
+    name: str
+    before: StepRecord | None
+    after: StepRecord | None
+
+
+def _step_pairs(old: SessionRecord, new: SessionRecord) -> Iterator[_StepPair]:
+    turns: Counter[str] = Counter()
+    for before, after in paired(old.steps, new.steps, lambda step: step.step_id):
+        if step := after or before:
+            turns[step.step_id] += 1
+            name = f"{new.name}: {step.step_id} #{turns[step.step_id]}"
+            yield _StepPair((after is None, step.updated), name, before, after)
+
+
 class _Differ:
     def __init__(self, old: CaseResult, new: CaseResult) -> None:
         self.old, self.new = old, new
@@ -75,8 +91,7 @@ class _Differ:
             # A case that could not be run has no evidence that is worth comparing.
             self._value("error", old.error and old.error.message, new.error and new.error.message)
             return
-        for before, after in paired(old.sessions, new.sessions, lambda session: session.name):
-            self._session(before, after)
+        self._sessions()
         if (was := telling_attempt(old)) and (now := telling_attempt(new)):
             self._conversation(was, now)
         self._checks()
@@ -94,20 +109,15 @@ class _Differ:
             self._values_told.add((name or subject, before, after))
             self._did(subject, before, after)
 
-    def _session(self, old: SessionRecord | None, new: SessionRecord | None) -> None:
-        if not (old and new):
-            for session in filter(None, (old, new)):
-                self._did(session.name, *("started" if s else ABSENT for s in (old, new)))
-            return
-        turns: Counter[str] = Counter()
-        steps = []
-        for before, after in paired(old.steps, new.steps, lambda step: step.step_id):
-            step = next(step for step in (after, before) if step)
-            turns[step.step_id] += 1
-            name = f"{new.name}: {step.step_id} #{turns[step.step_id]}"
-            steps.append(((after is None, step.updated), name, before, after))
+    def _sessions(self) -> None:
+        steps: list[_StepPair] = []
+        for old, new in paired(self.old.sessions, self.new.sessions, lambda session: session.name):
+            if old and new:
+                steps += _step_pairs(old, new)
+            elif lone := old or new:
+                self._did(lone.name, *("started" if s else ABSENT for s in (old, new)))
         # What differed first is the likeliest cause of the rest.
-        for _, name, before, after in sorted(steps, key=lambda entry: entry[0]):
+        for _, name, before, after in sorted(steps, key=lambda pair: pair.order):
             was, now = (outcome(step) if step else ABSENT for step in (before, after))
             if before and after:
                 shown = [_documents(step, with_effects=was == now) for step in (before, after)]
@@ -170,10 +180,13 @@ class _Differ:
         is_noisy = new.kind == "gas" or (
             self.new.conversation and not new.session and new.kind not in _EXACT_KINDS
         )
-        if is_noisy and old.status == new.status:
+        if is_noisy:
+            # The gas, time or reply behind it is told as a cost or as wording.
+            if old.status != new.status and not is_edited:
+                self._did(title, old.status, new.status)
             return
         # What a check saw of a step has been told with that step.
-        is_told = bool(old.pid or new.pid) and new.kind not in ("final", "gas")
+        is_told = bool(old.pid or new.pid) and new.kind != "final"
         if not is_told and not self.renaming.same(old.actual, new.actual):
             self._did(title, wording.actual(old), wording.actual(new))
 

@@ -40,7 +40,7 @@ class Box:
 
     @property
     def y(self) -> float:
-        return _MARGIN + self.layer * _LAYER + _HEIGHT / 2
+        return 2 * _MARGIN + self.layer * _LAYER + _HEIGHT / 2
 
 
 @dataclass(slots=True)
@@ -55,12 +55,15 @@ def lay_out(graph: Graph) -> Diagram:
     links = [link for link in dict.fromkeys(_links(graph)) if {*link[:2]} <= graph.steps.keys()]
     loops = _loops(graph, links)
     forward = [link for link in links if link not in loops]
+    twins: dict[tuple[str, str], list[Link]] = defaultdict(list)
+    for link in forward:
+        twins[link.source, link.target].append(link)
     boxes = _boxes(graph, forward)
     bends: dict[tuple[str, str, int], Box] = {}
     routes = {link: _route(link, boxes, bends) for link in forward}
     width = _place([*boxes.values(), *bends.values()])
-    curves = {link: _curve(link, route, links) for link, route in routes.items()}
-    for link in loops:
+    curves = {link: _curve(link, route, twins[link[:2]]) for link, route in routes.items()}
+    for link in sorted(loops):
         width += _GAP
         curves[link] = _loop(boxes[link.source], boxes[link.target], width)
     height = max((box.y for box in boxes.values()), default=0) + _HEIGHT / 2 + 2 * _MARGIN
@@ -97,13 +100,13 @@ def _links(graph: Graph) -> Iterator[Link]:
                     yield Link(name, join.joinid, kind)
 
 
-def _loops(graph: Graph, links: list[Link]) -> list[Link]:
+def _loops(graph: Graph, links: list[Link]) -> set[Link]:
     """The links that lead back to a step on the way to them."""
     leaving: dict[str, list[Link]] = defaultdict(list)
     for link in links:
         leaving[link.source].append(link)
     entered = {link.target for link in links}
-    loops, seen = [], set()
+    loops, seen = set(), set()
     for root in sorted(graph.steps, key=lambda name: name in entered):
         way = {} if root in seen else {root: iter(leaving[root])}
         seen.add(root)
@@ -112,7 +115,7 @@ def _loops(graph: Graph, links: list[Link]) -> list[Link]:
             if onward is None:
                 way.popitem()
             elif onward.target in way:
-                loops.append(onward)
+                loops.add(onward)
             elif onward.target not in seen:
                 seen.add(onward.target)
                 way[onward.target] = iter(leaving[onward.target])
@@ -173,10 +176,9 @@ def _wish(box: Box) -> float:
     return fmean(upper.x for upper in alike or box.above) if box.above else 0
 
 
-def _curve(link: Link, route: list[Box], links: list[Link]) -> str:
+def _curve(link: Link, route: list[Box], twins: list[Link]) -> str:
     """It is drawn from its end, so that the dashes of links on one rail fall together."""
     # Both branches may lead to the same step, and one line must not hide the other.
-    twins = [other for other in links if other[:2] == link[:2]]
     shift = (twins.index(link) - (len(twins) - 1) / 2) * 14
     parts: list[str] = []
     for lower, upper in pairwise(reversed(route)):
@@ -195,5 +197,5 @@ def _curve(link: Link, route: list[Box], links: list[Link]) -> str:
 def _loop(source: Box, target: Box, lane: float) -> str:
     """Leaves below the source and climbs in a lane of its own, clear of every box."""
     start, below = source.x + source.width / 2 - 8, source.y + _HEIGHT / 2
-    end = target.x + target.width / 2 + 6
-    return f"M{end:.0f} {target.y:.0f}H{lane:.0f}V{below + 10:.0f}H{start:.0f}v-10"
+    end, above = target.x + target.width / 2 - 8, target.y - _HEIGHT / 2
+    return f"M{end:.0f} {above - 6:.0f}v-9H{lane:.0f}V{below + 10:.0f}H{start:.0f}v-10"

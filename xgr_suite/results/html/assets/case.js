@@ -1,6 +1,7 @@
 // One opened case: its causes, checks, timeline, the chosen process, and the path taken.
 
 const MARKS = { passed: "✓", failed: "✗", pending: "?", error: "!", skipped: "–" };
+const CHECKS_UNFOLDED = 6;
 const isProblem = (status) => status !== "passed" && status !== "skipped";
 
 function caseBody(data) {
@@ -11,7 +12,8 @@ function caseBody(data) {
     error.length && html("div", { class: "callout error" }, error.map((line) => html("p", {}, line))),
     causes.length && html("div", { class: "callout failed" }, causes.map((cause, index) =>
       html("p", {}, html("b", {}, index ? "Then " : "Cause "), prose(cause)))),
-    open.length && checksTable(open),
+    open.length && checksTable(open.slice(0, CHECKS_UNFOLDED)),
+    folded("More that did not pass", open.slice(CHECKS_UNFOLDED)),
     folded(open.length ? "Other checks" : "Checks", rest),
     folded("The plans' own checks, not counted", planChecks));
   if (data.conversation) body.append(conversation(data.conversation));
@@ -41,7 +43,8 @@ function addSessions(body, data, openChecks) {
   const inspector = html("div", { class: "inspector" });
   body.append(
     html("h3", {}, "Timeline ",
-      html("small", { class: "screen" }, "Choose a process to see its values")),
+      html("small", {}, "A column for each moment, not to scale. ",
+        html("span", { class: "screen" }, "Choose a process to see its values."))),
     html("div", { class: "scrolls" }, timeline(data)),
     inspector,
     html("h3", {}, "Path taken"),
@@ -81,8 +84,12 @@ function stepDetails({ pid, name, outcome, gas, tx, told = [], tables = {} }) {
 }
 
 function valuesTable([title, rows]) {
-  return html("table", { class: "values" }, html("caption", {}, title), rows.map(([name, value]) =>
-    html("tr", {}, html("th", {}, name), html("td", {}, value))));
+  const isOutcomes = title === "Rules" || title === "Requests";
+  const tone = (value) => (title === "Rules" ? { true: "valid", false: "invalid" }[value] : "");
+  return html("table", { class: isOutcomes ? "values outcomes" : "values" },
+    html("caption", {}, title),
+    rows.map(([name, value]) =>
+      html("tr", {}, html("th", {}, name), html("td", { class: tone(value) }, value))));
 }
 
 function pathTaken(session) {
@@ -99,7 +106,8 @@ function pathTaken(session) {
     const last = session.steps.findLast((step) => step.name === node.dataset.step);
     node.classList.add(outcome);
     if (last) node.dataset.process = last.key;
-    if (runs > 1) node.append(svg("text", { class: "runs", x: -8, y: 26 }, `×${runs}`));
+    const x = node.querySelector("rect").getAttribute("x");
+    if (runs > 1) node.append(svg("text", { class: "runs", x, y: -19 }, `×${runs}`));
   }
   return html("figure", {}, html("figcaption", {}, session.name), diagram);
 }

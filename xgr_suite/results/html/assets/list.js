@@ -2,7 +2,7 @@
 
 const PAGE = 100;
 const PRINTED_ROWS = 500;
-const PRINTED_PROBLEMS = 20;
+const PRINTED_PROBLEMS = 10;
 const ORDERS = {
   problems: (a, b) => isProblem(b.status) - isProblem(a.status),
   run: () => 0,
