@@ -16,6 +16,7 @@ from xgr_suite.settings import load_settings
 
 ORDER = (REPOSITORY / "scenarios/order_reserves_stock.yaml").read_text()
 EXPENSE = (REPOSITORY / "scenarios/expense_is_approved.yaml").read_text()
+DESK = (REPOSITORY / "scenarios/agents/help_desk.yaml").read_text()
 # An earlier session of each owner, so that the real ones get other ids.
 DECOYS = """
   - {start: warehouse, as: decoy1, payload: {stock: 1}}
@@ -27,6 +28,10 @@ PROJECTS = {
         "loan": LOAN.replace("salary: 1200", "salary: 900"),
         "order": ORDER.replace("stock: 10", "stock: 9"),
         "expense": EXPENSE.replace("change: 120", "change: 121"),
+    },
+    "desk": {"desk": DESK},
+    "desk_edited": {
+        "desk": DESK.replace("pick: Check its", "pick: No such").replace("Words: 20", "Words: 5")
     },
     "odd": {"odd": ODD, "broken": "title: [unclosed"},
     "redeployed": {

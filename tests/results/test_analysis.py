@@ -1,8 +1,10 @@
+from collections import Counter
+
 import pytest
 from results.runs import TALKS, bundle_of, talk
 
 from xgr_suite.errors import BadInputError
-from xgr_suite.results.analysis import CaseFilter, analyze
+from xgr_suite.results.analysis import CaseFilter, analyze, tally
 from xgr_suite.results.analysis_lines import analysis_lines
 
 
@@ -73,6 +75,12 @@ def test_conversations_add_latency_tools_intents_and_flaky_rows():
     assert [(row.title, row.passed, row.attempts) for row in agents.flaky] == [("wobbly", 2, 3)]
     assert [row.title for row in analyze(run, CaseFilter(search="cancel_order")).cases] == ["lost"]
     assert "(0/1 checks; 1 turn; flaky)" in "".join(map(str, analysis_lines(run, analysis, 5)))
+
+
+def test_a_run_that_passed_by_its_pass_rate_says_so(bundle):
+    run = bundle("desk_edited")
+    assert "required" not in tally(run)
+    assert tally(run.gated(50, Counter(run.counts))).endswith("50% of rows passed, 50% required")
 
 
 def test_a_turn_with_no_reply_has_no_latency():

@@ -147,6 +147,12 @@ def test_an_agents_wording_tools_and_latency_are_told_apart():
     assert change(tool="cancel_order") == [("changed", ["behaviour"])]
 
 
+def test_real_conversations_tell_an_edited_check_from_a_dialog_that_broke_off(bundle):
+    cut_short, stricter = compared(bundle("desk"), bundle("desk_edited")).candidates[0].cases[:2]
+    assert (cut_short.expectations, told(cut_short.behaviour)[0]) == ([], ("turns", "3", "1"))
+    assert (told(stricter.expectations), stricter.behaviour) == ([("words", "<= 20", "<= 5")], [])
+
+
 def test_long_values_are_shown_where_they_part():
     before, after = ("x" * 500 + word + "y" * 500 for word in ("cat", "dog"))
     was, now = sides(Difference(subject="reply", before=before, after=after))

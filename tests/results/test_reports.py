@@ -64,6 +64,12 @@ def test_conversations_reach_junit_and_markdown():
     assert "| wobbly | 2 of 3 |" in text and "p95 900ms" in text and "Coverage" not in text
 
 
+@pytest.mark.parametrize("report", [junit_xml, markdown_report])
+def test_a_failed_row_comes_with_its_transcript(bundle, report):
+    assert "agent  One claim may be for up to 500 XGR." in report(bundle("desk_edited"))
+    assert "One claim may be" not in report(bundle("desk"))
+
+
 def test_markdown_keeps_users_text_as_text(bundle):
     html = MarkdownIt("commonmark").enable("table").render(markdown_report(bundle("odd")))
     structure = {"h1", "h2", "h3", "p", "strong", "pre", "code", "table", "thead", "tbody"}

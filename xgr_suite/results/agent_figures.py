@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from xgr_suite.checks.conversation import percentile
 from xgr_suite.checks.conversation_evidence import Conversation, Turn
 from xgr_suite.checks.verdicts import Status
 from xgr_suite.records import Record
@@ -102,10 +103,6 @@ def latency(cases: Iterable[CaseResult]) -> Latency | None:
         return None
     median, p95 = percentile(times, 50), percentile(times, 95)
     return Latency(turns=len(times), median_ms=median, p95_ms=p95, slowest_ms=max(times))
-
-
-def percentile(values: Sequence[float], percent: int) -> float:
-    return sorted(values)[-(-len(values) * percent // 100) - 1]
 
 
 def telling_attempt(case: CaseResult) -> Conversation | None:

@@ -174,6 +174,8 @@ def tally(run: RunSummary) -> str:
         f"{run.counts[status]:,} {status}" for status in STATUS_STYLES if status in run.counts
     ]
     ending = " (interrupted)" if run.interrupted else ""
+    if gate := run.gate:
+        ending += f"; {gate.actual:g}% of rows passed, {gate.required:g}% required"
     return f"{', '.join(counts) or 'no cases'} in {wording.span(run.duration_ms / 1000)}{ending}"
 
 

@@ -185,8 +185,10 @@ class _Differ:
             if old.status != new.status and not is_edited:
                 self._did(title, old.status, new.status)
             return
-        # What a check saw of a step has been told with that step.
+        # What a check saw of a step has been told with that step, and the count of attempts that
+        # passed follows from the other checks, so an edit to them explains it.
         is_told = bool(old.pid or new.pid) and new.kind != "final"
+        is_told |= new.kind == "repeats" and bool(self.found.expectations)
         if not is_told and not self.renaming.same(old.actual, new.actual):
             self._did(title, wording.actual(old), wording.actual(new))
 

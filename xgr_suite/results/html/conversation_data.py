@@ -1,7 +1,5 @@
 """What the page's script is told about a conversation."""
 
-from typing import Any
-
 from xgr_suite.checks.conversation_evidence import Conversation, ToolCall, Turn
 from xgr_suite.records import Json
 from xgr_suite.results import wording
@@ -12,7 +10,7 @@ from xgr_suite.results.wording import printable
 from xgr_suite.xdala.values import show
 
 _TRANSCRIPTS = 10
-_SPEAKERS = {"script": "User", "option": "User, by an option", "simulator": "Simulated user"}
+_SPEAKERS = {"script": "User", "option": "User picks", "simulator": "Simulated user"}
 
 
 def conversation_data(case: CaseResult) -> Json | None:
@@ -49,12 +47,9 @@ def _attempt(attempt: Conversation) -> Json:
 
 
 def _turn(turn: Turn) -> Json:
-    sources = [[s.title or s.url or s.tool, s.text or s.url] for s in turn.sources or ()]
-    tables = {
-        "Sources": [[printable(name), printable(text)] for name, text in sources],
-        "Context": _rows(turn.context),
-        "Trace": _rows(turn.trace),
-    }
+    remarks = [f"cites {s.title or s.url or s.tool}: {s.text or s.url}" for s in turn.sources or ()]
+    documents = {"context": turn.context, "trace": turn.trace}
+    remarks += [f"{name} {show(document)}" for name, document in documents.items() if document]
     return filled(
         speaker=_SPEAKERS[turn.spoken_by],
         user=paragraphs(turn.user),
@@ -64,7 +59,7 @@ def _turn(turn: Turn) -> Json:
         error=printable(turn.error),
         tools=[_call(call) for call in turn.tools or ()],
         options=[printable(option.label) for option in turn.options],
-        tables=filled(**tables),
+        remarks=[printable(remark) for remark in remarks],
     )
 
 
@@ -75,7 +70,3 @@ def _call(call: ToolCall) -> Json:
         result="" if call.result is None else printable(show(call.result)),
         error=printable(call.error),
     )
-
-
-def _rows(document: dict[str, Any] | None) -> list[list[str]]:
-    return [[printable(name), printable(show(value))] for name, value in (document or {}).items()]

@@ -21,7 +21,7 @@ function transcript({ turns = [], remarks = [] }) {
     remarks.map((remark) => html("p", { class: "muted" }, remark)));
 }
 
-function answer({ tools = [], reply, error, options = [], tables = {} }) {
+function answer({ tools = [], reply, error, options = [], remarks = [] }) {
   return html("div", { class: "said" },
     tools.map((tool) => html("div", { class: "tool value" }, tool.call,
       (tool.error || tool.result) &&
@@ -29,5 +29,5 @@ function answer({ tools = [], reply, error, options = [], tables = {} }) {
     reply,
     error && html("div", { class: "failed" }, error),
     options.length && html("div", { class: "options" }, options.map((label) => html("span", {}, label))),
-    Object.entries(tables).map(valuesTable));
+    remarks.map((remark) => html("div", { class: "value muted" }, remark)));
 }
