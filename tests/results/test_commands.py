@@ -47,6 +47,7 @@ def test_report_writes_each_format(project, stored):
     ("arguments", "message"),
     [
         ("analyze other.json", "other.json: this is not a result bundle"),
+        ("analyze edited.json", "edited.json: cases[0] has the pid 'one'"),
         ("analyze r.json --case 5", "there is no case 5 among 4 cases"),
         ("compare" + " r.json" * 13, "at most 12 runs"),
         ("report r.json", "Add --html FILE"),
@@ -56,6 +57,7 @@ def test_report_writes_each_format(project, stored):
 )
 def test_bad_input_exits_2(project, stored, arguments, message):
     project.write("r.json", stored("green").read_text())
+    project.write("edited.json", stored("green").read_text().replace('"1:1"', '"one"'))
     project.write("other.json", {"cases": []})
     done = project.cli(*arguments.split())
     assert (done.returncode, done.stdout) == (2, "")

@@ -66,6 +66,13 @@ def test_an_edited_expectation_is_told_apart_from_changed_behaviour(bundle):
     assert told(still_passing.behaviour) == [("warehouse: open_desk #1 input stock", "10", "9")]
 
 
+@pytest.mark.parametrize(("delay", "measures"), [(2, []), (60, ["process time"])])
+def test_a_process_that_takes_longer_by_more_than_a_tick_costs_more(bundle, delay, measures):
+    old, new = (case_about(bundle("green"), "loan") for _ in range(2))
+    new.sessions[0].steps[1].updated += delay
+    assert [cost.measure for cost in differences(old, new).costs] == measures
+
+
 def test_the_way_back_is_a_fix(bundle):
     [candidate] = compared(bundle("red"), bundle("green")).candidates
     assert candidate.counts == {"fixed": 3, "changed": 1}

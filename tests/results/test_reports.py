@@ -110,10 +110,15 @@ def test_any_graph_is_drawn_whole_with_no_step_over_another(steps):
 
 
 def test_only_a_producer_that_delivered_takes_its_link_to_the_join(bundle):
-    def deliveries(name):
-        case = case_about(bundle(name), "loan")
+    def deliveries(case):
         links = links_taken(case.sessions[0], *case.graphs.values())
         return {link.source for link in links if link.kind == "join"}
 
-    assert deliveries("green") == {"income", "identity"}
-    assert "income" not in deliveries("red")
+    granted, refused = (case_about(bundle(name), "loan") for name in ("green", "red"))
+    assert "income" not in deliveries(refused)
+    for step in granted.sessions[0].steps:
+        step.updated = 1  # a node in real time can run a whole session within a second
+    assert deliveries(granted) == {"income", "identity"}
+    [graph] = granted.graphs.values()
+    graph.steps["apply"].on_valid.join.mode = "any"
+    assert deliveries(granted) == {"income"}

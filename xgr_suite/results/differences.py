@@ -23,7 +23,7 @@ ABSENT = "absent"
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]{40}")
 # Calldata is billed by the byte, so new addresses and session ids move gas a little.
 _REDEPLOYED_GAS_NOISE = 0.01
-_TIME_NOISE, _TIME_NOISE_MS = 0.2, 50
+_TIME_NOISE, _LATENCY_NOISE_MS, _TICK_MS = 0.2, 50, 2000
 _EXACT_KINDS = ("repeats", "wait", "action", "state", "event", "request")
 
 
@@ -207,10 +207,10 @@ class _Differ:
         if before and after and abs(after - before) > noise:
             yield Cost(measure="gas", before=before, after=after)
         was, now = latency([self.old]), latency([self.new])
-        if was and now and _is_beyond_noise(was.median_ms, now.median_ms):
+        if was and now and _is_beyond_noise(was.median_ms, now.median_ms, _LATENCY_NOISE_MS):
             yield Cost(measure="latency", before=was.median_ms, after=now.median_ms)
         before, after = _process_ms(self.old), _process_ms(self.new)
-        if _is_beyond_noise(before, after):
+        if _is_beyond_noise(before, after, _TICK_MS):
             yield Cost(measure="process time", before=before, after=after)
 
 
@@ -273,5 +273,5 @@ def _process_ms(case: CaseResult) -> int:
     return (max(moments) - min(moments)) * 1000 if moments else 0
 
 
-def _is_beyond_noise(before: float, after: float) -> bool:
-    return abs(after - before) > max(before * _TIME_NOISE, _TIME_NOISE_MS)
+def _is_beyond_noise(before: float, after: float, least: float) -> bool:
+    return abs(after - before) > max(before * _TIME_NOISE, least)

@@ -74,7 +74,8 @@ def links_taken(session: SessionRecord, graph: Graph) -> set[Link]:
     by_pid = {step.pid: step for step in session.steps}
     targets = {step.join_from_group_id: step for step in session.steps if step.join_from_group_id}
     taken = set()
-    for step in session.steps:
+    delivered: dict[str, set[str]] = defaultdict(set)
+    for step in sorted(session.steps, key=lambda step: step.updated):
         if parent := by_pid.get(step.parent_pid):
             taken.add(Link(parent.step_id, step.step_id, outcome(parent)))
         target = targets.get(step.join_group_id)
@@ -83,9 +84,10 @@ def links_taken(session: SessionRecord, graph: Graph) -> set[Link]:
             continue
         node = graph.steps[opener.step_id]
         join = (node.on_valid if opener.valid else node.on_invalid).join
-        in_time = target.status != "done" or step.updated < target.updated
-        sources = join.sources if join and in_time else []
-        if any(source.node == step.step_id and source.accepts(step.valid) for source in sources):
+        if not join or len(delivered[target.pid]) >= join.needed:
+            continue
+        if any(s.node == step.step_id and s.accepts(step.valid) for s in join.sources):
+            delivered[target.pid].add(step.step_id)
             taken.add(Link(step.step_id, target.step_id, "join"))
     return taken
 
