@@ -10,7 +10,7 @@ from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.agent_options import AgentOptions
 from xgr_suite.runner.agent_runner import AgentRunner
 from xgr_suite.runner.blanks import blank_result
-from xgr_suite.runner.chain_runner import blank_result, conclude, redacted
+from xgr_suite.runner.chain_runner import conclude, redacted
 from xgr_suite.runner.judging import undecided
 from xgr_suite.runner.redaction import MASK
 from xgr_suite.runner.subjects import stimulus
