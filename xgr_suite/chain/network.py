@@ -1,6 +1,7 @@
 """The one interface through which the runner sees a network, embedded or remote."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -13,6 +14,7 @@ from xgr_suite.xdala.abi import Signature, decode_values, hex_of, signature
 from xgr_suite.xdala.faults import EvaluationError
 from xgr_suite.xdala.process import ProcessTable, Row, SessionKey
 from xgr_suite.xdala.reasons import Reasons
+from xgr_suite.xdala.world import HttpReply, HttpRequest
 
 OPENING_BALANCE = 1_000_000 * 10**18
 RECEIPTS_ROUTE = "/api/secure/receipts/bulk"
@@ -28,6 +30,8 @@ class Surroundings:
     allow_hosts: Sequence[str] = ()
     unreachable: Sequence[str] = ()
     rpcs: Mapping[str, str] = field(default_factory=dict)
+    on_real_reply: Callable[[HttpRequest, HttpReply, int], None] = lambda *_: None
+    """Also told how often this case has made that request before."""
 
 
 @dataclass(slots=True)
@@ -100,6 +104,9 @@ class Network(Protocol):
 
     def reasons(self, session: SessionKey) -> dict[int, Reasons]:
         """By iteration. XGR's own networks tell only the gas."""
+
+    def served(self) -> AbstractContextManager[tuple[str, str]]:
+        """RPC and explorer URLs for an outside client. A virtual clock stands still meanwhile."""
 
     def close(self) -> None: ...
 

@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -251,6 +251,9 @@ class RemoteNetwork(RemoteChain):
         return {
             n: Reasons(gas=billed_gas_of(bytes_of(tx["input"]))) for n, tx in sent.items() if tx
         }
+
+    def served(self) -> AbstractContextManager[tuple[str, str]]:
+        return nullcontext((self._node.url, self._explorer.url))
 
     def left_alive(self) -> list[tuple[Account, int]]:
         """The sessions that this client started and that can still run, and so still pay."""

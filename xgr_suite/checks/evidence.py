@@ -14,7 +14,7 @@ from xgr_suite.xdala.trace import ApiExchange, InnerCall, RuleVerdict, WakeAttem
 class StepRecord(Record):
     """A process row, its receipt if it has one, and the engine's reasons where known."""
 
-    pid: str
+    pid: str = Field(pattern=r"^\d{1,78}:\d{1,20}$")
     step_id: str
     status: ProcessStatus
     valid: bool | None

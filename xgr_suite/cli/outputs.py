@@ -13,6 +13,7 @@ from xgr_suite.files import require_distinct
 @dataclass(frozen=True)
 class Outputs:
     bundle: Path | None
+    recording: Path | None
     html: Path | None
     junit: Path | None
     markdown: Path | None
@@ -21,7 +22,11 @@ class Outputs:
 
     @property
     def files(self) -> list[Path]:
-        return [path for path in (self.bundle, self.html, self.junit, self.markdown) if path]
+        return [
+            path
+            for path in (self.bundle, self.recording, self.html, self.junit, self.markdown)
+            if path
+        ]
 
     @property
     def _has_views(self) -> bool:

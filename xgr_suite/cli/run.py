@@ -53,6 +53,12 @@ def run(
     dry_run: options.DryRun = False,
     mocks: options.Mocks = None,
     allow_host: options.AllowHosts = None,
+    record: Annotated[
+        Path | None, Option(metavar="FILE", help="Save real API replies as a file for --mocks.")
+    ] = None,
+    allow_commands: Annotated[
+        bool, Option("--allow-commands", help="Let `backend` steps run their commands.")
+    ] = False,
     unreachable: options.Unreachable = None,
     signers: options.SignersFolder = None,
     password_file: options.PasswordFile = None,
@@ -98,7 +104,7 @@ def run(
     choice = NetworkChoice(
         network, rpc_url, explorer_url, options.seconds_of(timeout) if timeout else 0
     )
-    outputs = Outputs(None if dry_run else out, html, junit, markdown, coverage, fail_under)
+    outputs = Outputs(None if dry_run else out, record, html, junit, markdown, coverage, fail_under)
     if choice.is_embedded and (dry_run or explorer_url):
         remedy = "Add --network or --rpc-url."
         raise BadInputError("--dry-run and --explorer-url are for remote networks", remedy=remedy)
@@ -119,6 +125,7 @@ def run(
         w for flag, values in repeated.items() for v in values or [] if v for w in (flag, str(v))
     ]
     rerun += ["--strict-fidelity"] * strict_fidelity + choice.flags()
+    rerun += ["--allow-commands"] * allow_commands
 
     def once() -> int:
         settings = options.settings_with(signers, mocks, allow_host, unreachable)
@@ -147,6 +154,7 @@ def run(
             session = Run(
                 cases, settings, password_file, stored, resume, agent_options, network=choice
             )
+            session.allow_commands, session.record = allow_commands, record
             session.confirm_traffic = agents.traffic_question(settings, yes)
             with session:
                 if session.preview:

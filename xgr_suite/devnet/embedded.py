@@ -1,6 +1,9 @@
 """The devnet inside the test process: anvil, the engine, and a clock that skips idle time."""
 
-from collections.abc import Callable, Hashable, Sequence
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
 from random import Random
@@ -19,6 +22,7 @@ from xgr_suite.settings import DevnetSettings
 from xgr_suite.signers.accounts import Account
 from xgr_suite.xdala.abi import bytes_of
 from xgr_suite.xdala.engine import TICK_SECONDS
+from xgr_suite.xdala.faults import RefusedError
 from xgr_suite.xdala.process import ProcessTable, Row, SessionKey
 from xgr_suite.xdala.reasons import Reasons, reasons_of
 from xgr_suite.xdala.vault import Vault
@@ -154,6 +158,24 @@ class EmbeddedNetwork:
     def reasons(self, session: SessionKey) -> dict[int, Reasons]:
         rows = self._host.engine.sessions[session].table.rows
         return {process.iteration: reasons_of(process, self._now) for process in rows}
+
+    @contextmanager
+    def served(self) -> Iterator[tuple[str, str]]:
+        from xgr_suite.devnet.server import Server  # slow to import
+        from xgr_suite.devnet.service import Service
+
+        def hold_still(moment: int) -> None:
+            if moment > self._now:
+                raise RefusedError("the clock belongs to the test that is running")
+
+        # An outside client dates its permits by the wall clock.
+        methods = self._host.methods(lambda: int(time.time()))
+        prefixed = {f"xgr_{name}": call for name, call in methods.items()}
+        turn = threading.Condition()
+        with closing(Server(Service(self._host, prefixed, hold_still, turn))) as server:
+            yield server.url, server.url
+        with turn:  # a last request may still be at work
+            pass
 
     def close(self) -> None:
         if self._anvil:

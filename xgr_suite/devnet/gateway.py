@@ -1,15 +1,17 @@
 """What rules can reach: mocks, the hosts that were allowed, and the chain. Nothing else."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 from xgr_suite.chain.network import Surroundings
 from xgr_suite.devnet.ledger import AnvilLedger
 from xgr_suite.errors import nearest
 from xgr_suite.formats.mocks import Route
+from xgr_suite.results.masking import CREDENTIAL_NAME
 from xgr_suite.xdala import limits
 from xgr_suite.xdala.faults import CallFailedError, GapError
 from xgr_suite.xdala.world import HttpReply, HttpRequest
@@ -30,7 +32,7 @@ class Gateway:
         self._ledger = ledger
         self._surroundings = surroundings
         self._routes = {route.key: route for route in surroundings.mocks}
-        self._calls: Counter[tuple[str, str, str]] = Counter()
+        self._calls: Counter[tuple[str, str, str, str]] = Counter()
         self._allowed = {host_of(host) for host in surroundings.allow_hosts}
         self._unreachable = {host_of(name) for name in surroundings.unreachable}
 
@@ -79,7 +81,11 @@ class Gateway:
         if not host or not request.url.lower().startswith(("http://", "https://")):
             return HttpReply(error="the URL is not an http or https one")
         path = urlsplit(request.url).path or "/"
-        keys = [(request.method, h, p) for h in (host, "") for p in (path, unquote(path))]
+        exact = (request.method, host, path, request_digest(request))
+        keys = [
+            exact,
+            *((request.method, h, p, "") for h in (host, "") for p in (path, unquote(path))),
+        ]
         if route := next(filter(None, map(self._routes.get, keys)), None):
             return self._mocked(route, request)
         if host in self._unreachable:
@@ -88,9 +94,19 @@ class Gateway:
             from xgr_suite.devnet import outside
 
             with self._while_outside():
-                return outside.fetch(request)
+                reply = outside.fetch(request)
+            self._surroundings.on_real_reply(request, reply, self._calls[exact])
+            self._calls[exact] += 1
+            return reply
         wanted = f"{request.method} {path}"
-        near = nearest(wanted, (f"{method} {h}{p}" for method, h, p in self._routes), cutoff=0.75)
+        if any(key[:3] == exact[:3] for key in self._routes):
+            raise GapError(
+                f"{request.method} {host}{path} was recorded, but not with this query or body",
+                f"Record it again: --allow-host {host} --record FILE",
+            )
+        near = nearest(
+            wanted, (f"{method} {h}{p}" for method, h, p, _ in self._routes), cutoff=0.75
+        )
         raise GapError(
             f"no mock answers {request.method} {host}{path}, so the call was not sent",
             (f"The nearest mock is {near}. " if near else "")
@@ -114,6 +130,17 @@ def host_of(text: str) -> str:
         return urlsplit(text if "//" in text else f"//{text}").hostname or text.lower()
     except ValueError:
         return ""
+
+
+def request_digest(request: HttpRequest) -> str:
+    """Credentials in the query are left out, so a recording replays under another key."""
+    query = parse_qsl(urlsplit(request.url).query, keep_blank_values=True)
+    kept = sorted(pair for pair in query if not CREDENTIAL_NAME.search(pair[0]))
+    return (
+        hashlib.sha256(ascii((kept, request.body)).encode()).hexdigest()[:16]
+        if kept or request.body
+        else "none"
+    )
 
 
 def _redirected(request: HttpRequest, reply: HttpReply) -> HttpRequest:

@@ -51,6 +51,19 @@ class WakeUp(_Action):
 
 
 @dataclass(frozen=True, kw_only=True)
+class HandOver(_Action):
+    """Tells the user's backend of a waiting step, and waits in real time for its wake-up."""
+
+    session: str
+    step_id: str
+    command: list[str]
+    webhook: str
+    caller: str
+    """An alias whose development key the backend is given, if it needs one."""
+    timeout_ms: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class KillSession(_Action):
     session: str
 
@@ -105,6 +118,8 @@ class AssertRequests(_Action):
     count: list[Assertion]
 
 
-Move: TypeAlias = StartSession | WaitForStep | WakeUp | KillSession | AdvanceTime | SendTransaction
+Move: TypeAlias = (
+    StartSession | WaitForStep | WakeUp | HandOver | KillSession | AdvanceTime | SendTransaction
+)
 Look: TypeAlias = AssertSession | AssertState | AssertEvents | AssertRequests
 Action: TypeAlias = Move | Look

@@ -29,12 +29,14 @@ class Route(StrictRecord):
     method: Annotated[str, AfterValidator(lambda text: text.strip().upper())] = "GET"
     host: Annotated[str, AfterValidator(str.lower)] = ""
     path: str = Field(min_length=1)
+    digest: str = ""
+    """Set by `--record`: the route then answers only that query and body."""
     mode: Literal["first", "round-robin", "sequential"] = "first"
     responses: list[Reply] = Field(min_length=1)
 
     @property
-    def key(self) -> tuple[str, str, str]:
-        return self.method, self.host, self.path
+    def key(self) -> tuple[str, str, str, str]:
+        return self.method, self.host, self.path, self.digest
 
     def reply(self, earlier_calls: int) -> Reply:
         last = len(self.responses) - 1

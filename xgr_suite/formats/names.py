@@ -11,6 +11,7 @@ from xgr_suite.formats.actions import (
     AssertRequests,
     AssertSession,
     AssertState,
+    HandOver,
     KillSession,
     SendTransaction,
     StartSession,
@@ -96,7 +97,7 @@ def _check_action(action: Action, case: ChainCase, sessions: dict[str, Plan]) ->
                 f"a session is already called {action.session!r}", "Give this one another name."
             )
         _require_steps([action.step_id], case.plans[action.plan], action.place)
-    elif isinstance(action, WaitForStep | WakeUp | KillSession | AssertSession):
+    elif isinstance(action, WaitForStep | WakeUp | HandOver | KillSession | AssertSession):
         if action.session not in sessions:
             raise action.place.unknown("session", action.session, sessions)
         if isinstance(action, AssertSession):
@@ -170,6 +171,12 @@ def _values(action: Action) -> list[Any]:
     match action:
         case StartSession() | WakeUp():
             return [action.payload]
+        case HandOver():
+            return [
+                action.command,
+                action.webhook,
+                action.caller and references.actor(action.caller),
+            ]
         case SendTransaction():
             return [action.to, action.arguments]
         case AssertSession():

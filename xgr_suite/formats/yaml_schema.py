@@ -141,6 +141,19 @@ class Wake(_Part):
     timeout: Duration = 60_000
 
 
+class Backend(_Part):
+    backend: str
+    """The session to hand over."""
+    at: str
+    run: str | list[str] = ""
+    """A command. No shell reads it, and it runs only with --allow-commands."""
+    webhook: str = ""
+    by: str = ""
+    """An actor whose development key the backend is given."""
+    timeout: Duration = 30_000
+    """In real time."""
+
+
 class Kill(_Part):
     kill: str
 
@@ -223,6 +236,7 @@ STEP_MODELS: dict[str, type[_Part]] = {
     "start": Start,
     "wait": Wait,
     "wake": Wake,
+    "backend": Backend,
     "kill": Kill,
     "advance": Advance,
     "send": Send,

@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from typing import Any
 
 from xgr_suite.checks.expectations import (
@@ -70,6 +71,8 @@ def read_action(place: Place, plans: dict[str, Plan], names: Names) -> actions.A
                 refused=step.refused,
                 timeout_ms=step.timeout,
             )
+        case schema.Backend():
+            return _hand_over(step, place)
         case schema.Kill():
             return actions.KillSession(place=place, session=step.kill)
         case schema.Advance():
@@ -118,6 +121,24 @@ def _start(
         payload=payload,
         max_total_gas=step.max_total_gas,
         refused=step.refused,
+    )
+
+
+def _hand_over(step: schema.Backend, place: Place) -> actions.HandOver:
+    try:
+        command = shlex.split(step.run) if isinstance(step.run, str) else step.run
+    except ValueError:
+        raise place.at("run").error("a quote is not closed", "Close it, or use a list.") from None
+    if bool(command) == bool(step.webhook):
+        raise place.error("this does not say how to reach it", "Give either `run` or `webhook`.")
+    return actions.HandOver(
+        place=place,
+        session=step.backend,
+        step_id=step.at,
+        command=command,
+        webhook=step.webhook,
+        caller=step.by,
+        timeout_ms=step.timeout,
     )
 
 

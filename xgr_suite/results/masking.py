@@ -9,6 +9,11 @@ from urllib.parse import quote
 from xgr_suite.formats import references
 
 MASK = "***"
+CREDENTIAL_NAME = re.compile(
+    r"auth|secret|passw|credential|cookie|signature|^(sig|key|token)$|api.?key|[-_](key|token)$"
+    r"|(access|refresh|session|id)token",
+    re.IGNORECASE,
+)
 
 
 class Masker:

@@ -15,7 +15,7 @@ from xgr_suite.formats import actions, references
 from xgr_suite.formats.cases import ChainCase, Plan
 from xgr_suite.formats.names import all_aliases, signing_aliases
 from xgr_suite.results.model import CaseResult, Problem
-from xgr_suite.runner import redaction
+from xgr_suite.runner import backend, redaction
 from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.blanks import blank_result as blank_result
 from xgr_suite.runner.causes import causes
@@ -64,6 +64,7 @@ class ChainRunner:
     signers: Signers
     surroundings: Surroundings
     reuse: Reuse | None = None
+    allow_commands: bool = False
 
     def __post_init__(self) -> None:
         self._compiler = Compiler(self.settings)
@@ -96,7 +97,16 @@ class ChainRunner:
             self.network, self._compiler, self.signers, book.known, readers, existing, reuse
         )
 
+    def require_consent(self, case: ChainCase, book: AddressBook) -> None:
+        for action in case.actions:
+            if isinstance(action, actions.HandOver):
+                hosts = self.surroundings.allow_hosts
+                backend.require_consent(
+                    action, book.resolve(action.webhook), self.allow_commands, hosts
+                )
+
     def _gather(self, case: ChainCase, book: AddressBook, result: CaseResult) -> None:
+        self.require_consent(case, book)
         network, plans = self.network, case.plans.values()
         deployer = self.deployer(case, book, self.reuse)
         surroundings = replace(

@@ -95,7 +95,7 @@ def undecided(label: str, status: Status, reason: str) -> Check:
 def _move_checks(action: actions.Move, seen: Observation, label: str) -> Iterator[Check]:
     status, (word, part) = move_status(action, seen), _expected_of(action)
     # A start or a payment that merely went through proves nothing, so it cannot make a case pass.
-    is_routine = word == "accepted" and not isinstance(action, actions.WakeUp)
+    is_routine = word == "accepted" and not isinstance(action, actions.WakeUp | actions.HandOver)
     if status == "passed" and is_routine:
         return
     kind = "wait" if isinstance(action, actions.WaitForStep) else "action"

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from xgr_suite.chain import sessions
@@ -17,12 +18,16 @@ from xgr_suite.records import Json
 from xgr_suite.results.wording import span
 from xgr_suite.runner import probes
 from xgr_suite.runner.addresses import AddressBook
+from xgr_suite.runner.backend import hand_over
 from xgr_suite.runner.judging import move_status
 from xgr_suite.runner.recording import StartedSession, graph_of, snapshot, state_of
+from xgr_suite.runner.resting import rests_as_expected
 from xgr_suite.runner.subjects import agenda, subject
 from xgr_suite.signers.aliases import Signers
+from xgr_suite.xdala.abi import hex_of
 from xgr_suite.xdala.faults import RefusedError
-from xgr_suite.xdala.process import LIVE, ProcessTable, Row, finality
+from xgr_suite.xdala.process import ProcessTable, Row
+from xgr_suite.xdala.reasons import Reasons
 
 
 @dataclass(slots=True)
@@ -84,6 +89,8 @@ class Player:
                     return self._wait(action)
                 case actions.WakeUp():
                     return self._wake(action)
+                case actions.HandOver():
+                    return self._hand_over(action)
                 case actions.SendTransaction():
                     return self._send(action)
                 case actions.KillSession():
@@ -140,18 +147,40 @@ class Player:
         return _Found(rows[-1].status if rows else "not reached", problem)
 
     def _wake(self, action: actions.WakeUp) -> _Found:
-        def is_waiting(table: ProcessTable[Row]) -> bool:
-            return any(row.held and row.step_id == action.step_id for row in table.live.values())
-
         session = self._session(action.session)
         if action.timeout_ms:
-            self._until(session, is_waiting, action.timeout_ms)
+            self._until(session, partial(_waits_at, action.step_id), action.timeout_ms)
         caller = self._signers.accounts[action.caller] if action.caller else session.owner
         payload = self._book.resolve(action.payload, session.plan_key)
         if sessions.wake_step(self._network, caller, session.key, action.step_id, payload):
             return _Found("accepted")
         state = state_of(session.table(self._network), self._network.now())
         return _Found("woke nobody", f"no process was waiting at {action.step_id}; {state}")
+
+    def _hand_over(self, action: actions.HandOver) -> _Found:
+        network, session = self._network, self._session(action.session)
+        if not self._until(session, partial(_waits_at, action.step_id), actions.DEFAULT_TIMEOUT_MS):
+            state = state_of(session.table(network), network.now())
+            return _Found("woke nobody", f"no process was waiting at {action.step_id}; {state}")
+        waiting = [row for row in session.table(network).by_step[action.step_id] if row.held]
+        facts: Json = {"chainId": network.chain_id, "owner": session.key.owner}
+        facts |= {"sessionId": str(session.key.session_id), "stepId": action.step_id}
+        if action.caller in self._signers.development:  # a stored key never leaves this process
+            facts["signerKey"] = hex_of(self._signers.accounts[action.caller].secret)
+
+        def is_woken() -> bool:
+            session.table(network)
+            return any(not row.held and row.status != "aborted" for row in waiting)
+
+        command = [str(word) for word in self._book.resolve(action.command)]
+        with network.served() as (facts["rpcUrl"], facts["explorerUrl"]):
+            webhook = self._book.resolve(action.webhook)
+            problem = hand_over(replace(action, command=command), webhook, facts, is_woken)
+        if not problem:
+            return _Found("accepted")
+        trace = network.reasons(session.key).get(waiting[0].iteration, Reasons()).trace
+        denials = [f"its wake-up {a.problem}" for a in trace.wake_ups_received] if trace else []
+        return _Found("woke nobody", "; ".join([*denials[-1:], problem]))
 
     def _send(self, action: actions.SendTransaction) -> _Found:
         to, data = probes.encode_call(action, self._book, self._network)
@@ -167,7 +196,7 @@ class Player:
     def _settle(self, session: StartedSession, expect: SessionExpectation) -> None:
         """Runs the session to its end, or to the first rest that fits an expected `waiting`."""
         may_rest = expect.accepts_live_session
-        self._until(session, lambda table: may_rest and _rests_as_expected(table, expect), None)
+        self._until(session, lambda table: may_rest and rests_as_expected(table, expect), None)
 
     def _until(
         self,
@@ -183,34 +212,5 @@ class Player:
         return True
 
 
-def _rests_as_expected(table: ProcessTable[Row], expect: SessionExpectation) -> bool:
-    """Only rows are consulted: going on cannot change the values of a step that has run."""
-    live = table.live.values()
-    if not live or not all(row.held or row.status == "running" for row in live):
-        return False
-    final = max(live, key=finality)
-    if final.status not in (expect.final_statuses or LIVE):
-        return False
-    if expect.final_step not in ("", final.step_id):
-        return False
-
-    def has_got_to(step_id: str, occurrence: int, needs_receipt: bool) -> bool:
-        rows = table.by_step.get(step_id, [])
-        return len(rows) >= occurrence and not (
-            needs_receipt and rows[occurrence - 1].status in LIVE
-        )
-
-    def is_reached(group: list[bool], mode: str) -> bool:
-        return all(group) if mode == "allOf" else any(group)
-
-    counts = {count.field: len(table.by_step.get(count.field, [])) for count in expect.counts}
-    return all(count.holds_for(counts) for count in expect.counts) and all(
-        is_reached(
-            [
-                not step.exist or has_got_to(step.step_id, step.occurrence, step.needs_end)
-                for step in group.alternatives
-            ],
-            group.mode,
-        )
-        for group in expect.timeline
-    )
+def _waits_at(step_id: str, table: ProcessTable[Row]) -> bool:
+    return any(row.held and row.step_id == step_id for row in table.live.values())

@@ -75,6 +75,7 @@ def preview(runner: ChainRunner, cases: Sequence[ChainCase]) -> Preview:
             continue
         book = runner.address_book(case)
         try:
+            runner.require_consent(case, book)
             book.add_deployment(
                 case, runner.deployer(case, book, reuse).deploy(case.plans.values())
             )

@@ -6,18 +6,13 @@ from typing import Any, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 from xgr_suite.records import Record
+from xgr_suite.results.masking import CREDENTIAL_NAME, Masker
 from xgr_suite.results.masking import MASK as MASK
-from xgr_suite.results.masking import Masker
 from xgr_suite.results.model import CaseResult
 from xgr_suite.xdala.payload import SECRET_PREFIX
 from xgr_suite.xdala.trace import ApiExchange
 
 _R = TypeVar("_R", bound=Record)
-_CREDENTIAL_NAME = re.compile(
-    r"auth|secret|passw|credential|cookie|signature|^(sig|key|token)$|api.?key|[-_](key|token)$"
-    r"|(access|refresh|session|id)token",
-    re.IGNORECASE,
-)
 # Where users' values can end up. The rest is ours, and masking it would break the bundle.
 _FREE_TEXT = {
     *("input", "output", "apiSaves", "contractSaves", "arguments", "value", "expected", "actual"),
@@ -37,7 +32,7 @@ def secrets_in_url(url: str) -> Iterator[str]:
     except ValueError:
         return
     yield parts.password or parts.username or ""
-    yield from (value for name, value in parse_qsl(parts.query) if _CREDENTIAL_NAME.search(name))
+    yield from (value for name, value in parse_qsl(parts.query) if CREDENTIAL_NAME.search(name))
 
 
 def secrets_in_request(request: ApiExchange) -> Iterator[str]:
@@ -47,7 +42,7 @@ def secrets_in_request(request: ApiExchange) -> Iterator[str]:
 
 def secrets_in_headers(headers: dict[str, str]) -> Iterator[str]:
     for name, value in headers.items():
-        if _CREDENTIAL_NAME.search(name):
+        if CREDENTIAL_NAME.search(name):
             yield re.sub(r"^(?:Bearer|Basic|Token) ", "", value)
 
 

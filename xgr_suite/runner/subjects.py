@@ -59,6 +59,8 @@ def subject(action: actions.Action) -> str:
         case actions.WakeUp():
             caller = f" by {action.caller}" if action.caller else ""
             return f"wake {action.session}: {action.step_id}{caller}"
+        case actions.HandOver():
+            return f"backend wakes {action.session}: {action.step_id}"
         case actions.KillSession():
             return f"kill {action.session}"
         case actions.AdvanceTime():

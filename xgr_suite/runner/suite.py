@@ -78,6 +78,9 @@ class Run:
     confirm_traffic: Callable[[Traffic], None] = lambda _: None
     """Called before anything is sent to an agent. It raises to call the run off."""
     network: NetworkChoice = field(default_factory=NetworkChoice)
+    allow_commands: bool = False
+    record: Path | None = None
+    """Where to save the replies of real API calls."""
     preview: "Preview | None" = field(default=None, init=False)
     """On a remote network, what `execute` would send. Entering sends nothing."""
 
@@ -148,6 +151,15 @@ class Run:
             self._journal.finish(self.header, summary)
         return summary
 
+    def one(self, case: Case) -> CaseResult:
+        """Runs one of its cases, for a caller that does its own ordering and reporting."""
+        if isinstance(case, BrokenCase):
+            return blank_result(case, Problem.of(case.error))
+        if self.preview and id(case) in self.preview.left_out:
+            return self.preview.left_out[id(case)]
+        assert self._chain and isinstance(case, ChainCase)
+        return self._chain.run(case)
+
     def _run_cases(self, deliver: Callable[[int, CaseResult], bool]) -> None:
         """`deliver` says whether to go on. Conversations come last, several at a time."""
         conversations = []
@@ -155,14 +167,7 @@ class Run:
             if isinstance(case, ConversationCase):
                 conversations.append((position, case))
                 continue
-            if isinstance(case, BrokenCase):
-                result = blank_result(case, Problem.of(case.error))
-            elif self.preview and id(case) in self.preview.left_out:
-                result = self.preview.left_out[id(case)]
-            else:
-                assert self._chain
-                result = self._chain.run(case)
-            if not deliver(position, result):
+            if not deliver(position, self.one(case)):
                 return
         if conversations:
             self._agents.run(conversations, deliver)
@@ -176,6 +181,11 @@ class Run:
         from xgr_suite.runner.connection import open_chain
 
         self._chain = open_chain(cases, self.settings, self.network, self.password_file, resources)
+        self._chain.allow_commands = self.allow_commands
+        if self.record:
+            from xgr_suite.runner.recorder import recording
+
+            resources.enter_context(recording(self._chain, cases, self.record))
         self.header.development_accounts = self._chain.signers.development
         self.header.network = self._chain.target.name
         if not self.network.is_embedded:

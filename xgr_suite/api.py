@@ -1,0 +1,199 @@
+"""The Python API. What this module exports is what scripts may rely on."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, closing
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+from xgr_suite.authoring import validation
+from xgr_suite.chain import sessions
+from xgr_suite.chain.deployment_records import DeployedBundle
+from xgr_suite.chain.network import DeployedPlan
+from xgr_suite.chain.remote import RemoteNetwork
+from xgr_suite.chain.targets import NetworkChoice
+from xgr_suite.checks.evidence import SessionRecord, StepRecord
+from xgr_suite.checks.verdicts import Check
+from xgr_suite.devnet.node import Node
+from xgr_suite.errors import BadInputError, XgrSuiteError, suggest
+from xgr_suite.results import explain as explaining
+from xgr_suite.results.analysis import analyze
+from xgr_suite.results.comparison import compare
+from xgr_suite.results.coverage import measure as coverage
+from xgr_suite.results.model import CaseResult, ResultBundle
+from xgr_suite.results.reports import write_reports
+from xgr_suite.results.store import read_result
+from xgr_suite.runner import deployments
+from xgr_suite.runner.connection import open_chain, surroundings_of
+from xgr_suite.runner.operations import Operator
+from xgr_suite.runner.suite import Run, select_cases
+from xgr_suite.settings import Settings, load_settings
+from xgr_suite.xdala.process import SessionKey
+
+__all__ = [
+    "CaseResult",
+    "Check",
+    "DeployedBundle",
+    "Devnet",
+    "ResultBundle",
+    "SessionKey",
+    "SessionRecord",
+    "Settings",
+    "StepRecord",
+    "XgrSuiteError",
+    "analyze",
+    "compare",
+    "coverage",
+    "explain",
+    "load_settings",
+    "read_result",
+    "run",
+    "validate",
+    "write_reports",
+]
+
+AnyPath: TypeAlias = str | PathLike[str]
+
+
+def run(
+    *paths: AnyPath,
+    keyword: str = "",
+    mocks: Iterable[AnyPath] = (),
+    allow_hosts: Iterable[str] = (),
+    allow_commands: bool = False,
+    out: AnyPath | None = None,
+    password_file: AnyPath | None = None,
+    network: str = "",
+    rpc_url: str = "",
+    explorer_url: str = "",
+    yes: bool = False,
+    settings: Settings | None = None,
+) -> ResultBundle:
+    """Runs tests as `xgr-suite run` does, and prints nothing.
+
+    A case that fails or cannot be run is in the result. `XgrSuiteError` is raised only if the run
+    cannot begin. Nothing is sent to a chain that is not local unless `yes` is set.
+    """
+    settings = (settings or load_settings()).model_copy()
+    settings.mocks = [*settings.mocks, *map(Path, mocks)]
+    settings.allow_hosts = [*settings.allow_hosts, *allow_hosts]
+    session = Run(
+        select_cases(list(map(Path, paths)), settings, keyword),
+        settings,
+        Path(password_file) if password_file else None,
+        Path(out) if out else None,
+        network=NetworkChoice(network, rpc_url, explorer_url),
+        allow_commands=allow_commands,
+    )
+    results: list[CaseResult] = []
+    with session:
+        if session.preview and not session.preview.runner.target.is_local:
+            session.preview.require_funds()
+            if not yes:
+                raise BadInputError("this run would spend real coins", remedy="Pass yes=True.")
+        summary = session.execute(results.append)
+    if summary.interrupted:
+        raise KeyboardInterrupt
+    order = {(case.file.as_posix(), case.number): n for n, case in enumerate(session.cases)}
+    results.sort(key=lambda result: order[result.file, result.number])
+    graphs = {key: graph for result in results for key, graph in result.graphs.items()}
+    return ResultBundle(**dict(session.header), **dict(summary), graphs=graphs, cases=results)
+
+
+def validate(*paths: AnyPath, settings: Settings | None = None) -> validation.Report:
+    """Finds faults without running, as `xgr-suite validate` does."""
+    return validation.validate(list(map(Path, paths)), settings or load_settings())
+
+
+def explain(case: CaseResult) -> str:
+    """The process trees, the checks that did not pass, and the cause."""
+    lines = [explaining.headline(case), *explaining.explain(case, verbose=True)]
+    return "\n".join(line.plain for line in lines)
+
+
+class Devnet:
+    """A private `xgr-suite node`, for testing code that talks to XGR. Use as a context manager."""
+
+    def __init__(self, *, mocks: Iterable[AnyPath] = (), settings: Settings | None = None) -> None:
+        self._settings = (settings or load_settings()).model_copy()
+        self._settings.mocks = [*self._settings.mocks, *map(Path, mocks)]
+        self._deployed: dict[str, tuple[DeployedPlan, str]] = {}
+        self._operators: dict[str, Operator] = {}
+        with ExitStack() as resources:
+            surroundings = surroundings_of(self._settings)
+            self.url = resources.enter_context(Node(self._settings.devnet, surroundings)).url
+            """Serves JSON-RPC and the explorer's route."""
+            self._choice = NetworkChoice(rpc_url=self.url)
+            self._network = resources.enter_context(
+                closing(RemoteNetwork(self._choice, self._settings))
+            )
+            self.chain_id = self._network.chain_id
+            self._resources = resources.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def address(self, alias: str) -> str:
+        """The alias's account, funded."""
+        address = self._operator(alias).account.address
+        self._network.fund([address])
+        return address
+
+    def deploy(
+        self, path: AnyPath, *, owner: str = "owner", executors: Iterable[str] = ()
+    ) -> dict[str, DeployedBundle]:
+        """Deploys a bundle, plan or scenario file. Gives the addresses by bundle id."""
+        cases = deployments.deployables([Path(path)], self._settings, owner, list(executors))
+        with ExitStack() as resources:
+            runner = open_chain(cases, self._settings, self._choice, None, resources)
+            assert runner.reuse
+            runner.reuse.records = runner.reuse.records.draft()
+            for case in cases:
+                case = deployments.with_network_contracts(case, runner)
+                for key, deployed in deployments.deploy(runner, case).plans.items():
+                    self._deployed[case.plans[key].bundle.id] = deployed, case.plans[key].step_id
+            return runner.reuse.records.record.bundles
+
+    def start(
+        self,
+        bundle_id: str,
+        payload: Mapping[str, Any] | None = None,
+        *,
+        by: str = "owner",
+        at: str = "",
+    ) -> SessionKey:
+        """Starts a session, and returns once it has ended or come to wait."""
+        if bundle_id not in self._deployed:
+            problem = f"no bundle {bundle_id!r} has been deployed"
+            raise BadInputError(problem, remedy=suggest(bundle_id, self._deployed))
+        deployed, first_step = self._deployed[bundle_id]
+        key = self._operator(by).start(deployed, at or first_step, dict(payload or {}), 0)
+        self.advance(0)
+        return key
+
+    def wake(
+        self, session: SessionKey, step: str, payload: Mapping[str, Any] | None = None, *, by: str
+    ) -> int:
+        """Says how many processes were woken. Raises `XgrSuiteError` if it is denied."""
+        caller = self._operator(by).account
+        return sessions.wake_step(self._network, caller, session, step, dict(payload or {}))
+
+    def advance(self, seconds: int) -> None:
+        """Jumps the clock, running every step that falls due."""
+        self._network.once("xgrsuite_advanceTime", seconds)
+
+    def session(self, session: SessionKey) -> SessionRecord:
+        """Its steps, once everything that is due has run."""
+        self.advance(0)
+        owners = {operator.account.address: operator for operator in self._operators.values()}
+        if session.owner not in owners:
+            raise BadInputError(f"{session.owner} is no alias here", remedy="Call address(alias).")
+        return owners[session.owner].observe(session.session_id).sessions[0]
+
+    def _operator(self, alias: str) -> Operator:
+        if alias not in self._operators:
+            self._operators[alias] = Operator(self._network, self._settings, alias, None)
+        return self._operators[alias]

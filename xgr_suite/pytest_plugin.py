@@ -1,0 +1,121 @@
+"""Collects plans and scenarios as pytest tests, and offers the `devnet` fixture.
+
+pytest loads this in every project where xgr-suite is installed. So it imports nothing of ours
+until it meets a file that is recognisably one of our tests.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from xgr_suite.api import Devnet
+    from xgr_suite.formats.cases import Case
+    from xgr_suite.runner.suite import Run
+    from xgr_suite.settings import Settings
+
+_YAML_MARK = re.compile(rb"(?ms)\A(?=.*?^\W{0,4}bundles\"?:)(?=.*?^\W{0,4}steps\"?:)")
+_JSON_MARK = re.compile(rb'"kind"\s*:\s*"xgr\.(multi-)?test-')
+_MARKS = {".yaml": _YAML_MARK, ".yml": _YAML_MARK, ".json": _JSON_MARK}
+_SNIFFED_BYTES = 2**20
+_RUN: "pytest.StashKey[Run | Exception]" = pytest.StashKey()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("xgr-suite")
+    group.addoption(
+        "--xgr-mocks", action="append", default=[], type=Path, metavar="FILE", help="As --mocks."
+    )
+    group.addoption(
+        "--xgr-allow-host", action="append", default=[], metavar="HOST", help="As --allow-host."
+    )
+    group.addoption("--xgr-allow-commands", action="store_true", help="As --allow-commands.")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+    if mark := _MARKS.get(file_path.suffix.lower()):
+        with file_path.open("rb") as file:
+            if mark.search(file.read(_SNIFFED_BYTES)):
+                return ScenarioFile.from_parent(parent, path=file_path)
+    return None
+
+
+def _settings(config: pytest.Config) -> "Settings":
+    from xgr_suite.settings import load_settings
+
+    settings = load_settings()
+    settings.mocks = [*settings.mocks, *config.getoption("xgr_mocks")]
+    settings.allow_hosts = [*settings.allow_hosts, *config.getoption("xgr_allow_host")]
+    return settings
+
+
+class ScenarioFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        from xgr_suite.errors import XgrSuiteError
+        from xgr_suite.formats.discovery import load_cases
+
+        try:
+            cases = load_cases([self.path], _settings(self.config))
+        except XgrSuiteError as error:
+            raise self.CollectError(str(error)) from None
+        for case in cases:
+            name = case.id if case.id.startswith(case.title) else f"{case.title} [{case.id}]"
+            yield ScenarioItem.from_parent(self, name=name, case=case)
+
+
+class ScenarioItem(pytest.Item):
+    def __init__(self, *, case: "Case", **terms: Any) -> None:
+        super().__init__(**terms)
+        self.case = case
+
+    def runtest(self) -> None:
+        from xgr_suite.results.explain import explain, headline
+
+        result = self._run().one(self.case)
+        if result.status == "skipped":
+            pytest.skip("; ".join(result.notes))
+        if result.status != "passed":
+            lines = [headline(result), *explain(result)]
+            pytest.fail("\n".join(line.plain for line in lines), pytrace=False)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        from xgr_suite.errors import XgrSuiteError
+
+        if isinstance(excinfo.value, XgrSuiteError | pytest.fail.Exception):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+    def _run(self) -> "Run":
+        """One chain and one unlocking for all of this process's cases."""
+        from xgr_suite.errors import XgrSuiteError
+        from xgr_suite.runner.suite import Run
+
+        config = self.config
+        if _RUN not in config.stash:
+            cases = [item.case for item in self.session.items if isinstance(item, ScenarioItem)]
+            run = Run(
+                cases, _settings(config), allow_commands=config.getoption("xgr_allow_commands")
+            )
+            try:
+                config.stash[_RUN] = run.__enter__()
+                config.add_cleanup(run.__exit__)
+            except XgrSuiteError as error:
+                config.stash[_RUN] = error
+        if isinstance(ready := config.stash[_RUN], Exception):
+            raise ready
+        return ready
+
+
+@pytest.fixture
+def devnet(pytestconfig: pytest.Config) -> Iterator["Devnet"]:
+    """A private XDaLa node for one test. See `xgr_suite.api.Devnet`."""
+    from xgr_suite.api import Devnet
+
+    with Devnet(settings=_settings(pytestconfig)) as network:
+        yield network
