@@ -33,10 +33,12 @@ def is_limit(check: Check) -> bool:
     return is_ban or check.operator == "notContains" or check.kind in ("length", "latency")
 
 
-def judge_conversation(dialog: Dialog, conversation: Conversation) -> list[Check]:
-    """Also notes the outcome on the conversation."""
+def judge_conversation(
+    dialog: Dialog, conversation: Conversation, is_alone: bool = True
+) -> list[Check]:
+    """Also notes the outcome on the conversation. In a scenario, it needs no check of its own."""
     checks = list(_checks(dialog, conversation))
-    if not checks:
+    if not checks and is_alone:
         checks = [bare_check("a check", "pending", "this row checks nothing; add an expectation")]
     conversation.status = worst(check.status for check in checks)
     conversation.reason = next(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from xgr_suite import __version__
-from xgr_suite.cli import authoring, deploy, gas, init, node, recheck, results, run, session, signer
+from xgr_suite.cli import agent, authoring, deploy, gas, init, node, recheck, results, run, session, signer
 from xgr_suite.errors import XgrSuiteError
 
 app = typer.Typer(
@@ -43,6 +43,7 @@ for command in (gas.gas, node.node, node.advance, deploy.deploy, deploy.verify, 
     app.command()(command)
 app.add_typer(session.app, name="session")
 app.add_typer(signer.app, name="signer")
+app.add_typer(agent.app, name="agent")
 
 
 def main() -> None:

@@ -1,10 +1,13 @@
 """The things that a scenario does, and the things that it looks at."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from xgr_suite.checks.conversation_expectations import Dialog
 from xgr_suite.checks.expectations import Assertion, SessionExpectation
 from xgr_suite.formats.documents import Place
+from xgr_suite.formats.sheets_tools import StubTool
 from xgr_suite.records import Json
 from xgr_suite.xdala.process import ProcessStatus
 
@@ -64,6 +67,15 @@ class HandOver(_Action):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Converse(_Action):
+    agent: str
+    dialog: Dialog
+    tools: list[StubTool]
+    wake_ups: dict[str, WakeUp]
+    """By tool: what a call of it sends, with the call's arguments added to the payload."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class KillSession(_Action):
     session: str
 
@@ -119,7 +131,15 @@ class AssertRequests(_Action):
 
 
 Move: TypeAlias = (
-    StartSession | WaitForStep | WakeUp | HandOver | KillSession | AdvanceTime | SendTransaction
+    StartSession | WaitForStep | WakeUp | HandOver | Converse | KillSession | AdvanceTime | SendTransaction
 )
 Look: TypeAlias = AssertSession | AssertState | AssertEvents | AssertRequests
 Action: TypeAlias = Move | Look
+
+
+def with_tools(actions: Iterable[Action]) -> Iterator[Action]:
+    """The actions, and the wake-ups that an agent may send during them."""
+    for action in actions:
+        yield action
+        if isinstance(action, Converse):
+            yield from action.wake_ups.values()

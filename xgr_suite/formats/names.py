@@ -17,6 +17,7 @@ from xgr_suite.formats.actions import (
     StartSession,
     WaitForStep,
     WakeUp,
+    with_tools,
 )
 from xgr_suite.formats.cases import ChainCase, Plan
 from xgr_suite.formats.documents import Place
@@ -33,7 +34,7 @@ def signing_aliases(case: ChainCase) -> list[str]:
             plan.owner,
             *(contract.deployer for contract in plan.contracts if contract.code),
         ]
-    return list(dict.fromkeys([*aliases, *filter(None, map(_signer, case.actions))]))
+    return list(dict.fromkeys([*aliases, *filter(None, map(_signer, with_tools(case.actions)))]))
 
 
 def all_aliases(case: ChainCase) -> list[str]:
@@ -60,7 +61,7 @@ def check_names(case: ChainCase, variables: Iterable[str] = ()) -> None:
         contracts = [*plan.bundle.rules, plan.bundle.alias]
         known.update(references.contract(plan.key, alias) for alias in contracts)
     sessions: dict[str, Plan] = {}
-    for action in case.actions:
+    for action in with_tools(case.actions):
         if (signer := _signer(action)) and signer not in aliases:
             raise action.place.unknown("alias", signer, aliases)
         _require_known(references.references_in(_values(action)), known, action.place)
@@ -162,7 +163,7 @@ def _references(case: ChainCase) -> Iterator[str]:
         values = [[contract.arguments for contract in plan.contracts], _expected(plan.expect)]
         yield from references.references_in(values)
         yield from sorted(plan.bundle.references)
-    for action in case.actions:
+    for action in with_tools(case.actions):
         yield from references.references_in(_values(action))
 
 

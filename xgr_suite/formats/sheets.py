@@ -7,11 +7,11 @@ from typing import Any
 
 from xgr_suite.errors import BadInputError, nearest
 from xgr_suite.formats.cases import BrokenCase, Case, ConversationCase
-from xgr_suite.formats.documents import Place
+from xgr_suite.formats.documents import Place, read_document
 from xgr_suite.formats.sheets_columns import Layout, column_named
 from xgr_suite.formats.sheets_rows import read_row, short_title, switched_off, tell_apart
 from xgr_suite.formats.sheets_suite import Suite, file_named, read_suite
-from xgr_suite.formats.tables import Row, Table, read_tables
+from xgr_suite.formats.tables import TABLE_SUFFIXES, Row, read_tables
 from xgr_suite.settings import Settings
 
 EXPORT_MARK = "caseId"
@@ -50,8 +50,20 @@ def suite_cases(document: Place, settings: Settings) -> list[Case]:
     return _collected(document.file, read)
 
 
-def suite_tables(path: Path, suite: Suite) -> list[Table]:
-    return read_tables(path, lambda header: column_named(header, suite.columns) is not None)
+def sheet_behind(path: Path, settings: Settings) -> list[Layout]:
+    """The tables of a suite, which is a sheet or a YAML file that names one."""
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return _layouts(path, read_suite(settings, path.parent))
+    document = read_document(path)
+    if not is_suite(document.data) or not isinstance(document.at("conversations").data, str):
+        raise document.error("this suite is not kept in a sheet", "Export a snapshot instead.")
+    suite = read_suite(settings, path.parent, document)
+    return _layouts(file_named(document.at("conversations")), suite)
+
+
+def _layouts(path: Path, suite: Suite) -> list[Layout]:
+    tables = read_tables(path, lambda header: column_named(header, suite.columns) is not None)
+    return [Layout(table, suite.columns) for table in tables]
 
 
 def _collected(file: Path, read: Callable[[], Iterable[Case]]) -> list[Case]:
@@ -64,7 +76,7 @@ def _collected(file: Path, read: Callable[[], Iterable[Case]]) -> list[Case]:
 
 
 def _sheet_rows(path: Path, suite: Suite, file: Path, is_named: bool) -> Iterator[Case]:
-    layouts = [Layout(table, suite.columns) for table in suite_tables(path, suite)]
+    layouts = _layouts(path, suite)
     if not is_named and not any(map(_looks_like_a_suite, layouts)):
         return
     for layout in layouts:

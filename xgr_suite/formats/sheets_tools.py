@@ -50,13 +50,16 @@ def read_stubs(place: Place) -> list[StubTool]:
     return tools
 
 
-def read_stub(place: Place, tool: schema.ToolEntry) -> StubTool:
+def read_stub(place: Place, tool: schema.ToolEntry, otherwise: Any = None) -> StubTool:
+    """`otherwise` is the output of a tool that gives no answer of its own."""
     cases = [
         StubCase(_when(place.at("cases", index), case.when), case.output, case.error, case.fault)
         for index, case in enumerate(tool.cases)
     ]
     if tool.output is not None or tool.error or tool.fault:
         cases.append(StubCase((), tool.output, tool.error, tool.fault))
+    if not cases and otherwise is not None:
+        cases.append(StubCase((), otherwise, "", None))
     return StubTool(tool.name, tool.description, tool.parameters, cases)
 
 

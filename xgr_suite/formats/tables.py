@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -18,6 +19,9 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50
 _EXACT_DIGITS = 15  # a spreadsheet keeps no more of a number
+# A spreadsheet would run such a cell of a CSV file as a formula, unless an apostrophe leads it.
+_FORMULA = re.compile(r"'*\s*[=+@-]")
+_SIGNED_NUMBER = re.compile(r"[+-][0-9.]+")
 
 IsColumn: TypeAlias = Callable[[str], bool]
 
@@ -70,6 +74,11 @@ def read_tables(path: Path, is_column: IsColumn) -> list[Table]:
     return [table for table in tables if table.headers]
 
 
+def as_text_cell(text: str) -> str:
+    """For writing to a CSV file. Reading takes the apostrophe off again."""
+    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
 def _opening(text: str, separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
     with suppress(csv.Error):
@@ -87,7 +96,7 @@ def _records(text: str, table: Table) -> list[list[str]]:
     rows: list[list[str]] = []
     try:
         for cells in _reader(text, table.separator, strict=True):
-            rows.append(cells)
+            rows.append([c[1:] if c[:1] == "'" and _FORMULA.match(c) else c for c in cells])
     except csv.Error:
         remedy = 'Put the whole cell in quotes, and write a quote inside it as "".'
         raise table.error(len(rows) + 1, None, "a quote is out of place", remedy) from None

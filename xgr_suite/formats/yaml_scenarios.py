@@ -24,6 +24,7 @@ from xgr_suite.formats.mocks import Reply, Route, read_routes
 from xgr_suite.formats.names import ANYONE
 from xgr_suite.formats.yaml_names import Names
 from xgr_suite.formats.yaml_steps import read_action, route_of
+from xgr_suite.formats.yaml_talks import read_talk
 from xgr_suite.records import Json
 from xgr_suite.settings import Settings
 from xgr_suite.xdala.values import is_address, to_text
@@ -50,9 +51,12 @@ def scenario_entries(
         for index in range(len(file.mock_files))
         for route in read_routes(_beside(document.at("mockFiles", index)))
     ]
+    for index in [n for n, step in enumerate(file.steps) if "talk" in step][1:]:
+        remedy = "Add these turns to the first `talk` step, or write another scenario."
+        raise document.at("steps", index).error("a scenario holds one conversation", remedy)
     started = [step.get("as") or step["start"] for step in file.steps if "start" in step]
     scenario = _Scenario(
-        document, file, actors, plans, shared, names.with_sessions(map(str, started))
+        document, file, actors, plans, shared, names.with_sessions(map(str, started)), settings
     )
     rows = [{}] if file.cases is None else read_rows(document)
     titles = [scenario.title(row, number) for number, row in enumerate(rows, 1)]
@@ -67,6 +71,7 @@ class _Scenario:
     plans: dict[str, Plan]
     shared_mocks: list[Route]
     names: Names
+    settings: Settings
 
     def title(self, row: Json, number: int) -> str:
         title = self.file.title or self.document.file.stem
@@ -86,7 +91,12 @@ class _Scenario:
             place=document,
             plans=self.plans,
             actors=self.actors,
-            actions=[read_action(step, self.plans, names) for step in steps],
+            actions=[
+                read_talk(step, self.settings)
+                if "talk" in step.data
+                else read_action(step, self.plans, names)
+                for step in steps
+            ],
             mocks=[*self.shared_mocks, *map(_route, mocks)],
             unreachable=self.file.unreachable,
             variables=self.file.variables,

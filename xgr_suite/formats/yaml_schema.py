@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
+from xgr_suite.formats.sheets_schema import DialogEntry, ToolEntry
 from xgr_suite.records import Json, StrictRecord
 from xgr_suite.xdala.casts import to_integer
 from xgr_suite.xdala.faults import EvaluationError
@@ -154,6 +155,25 @@ class Backend(_Part):
     """In real time."""
 
 
+class ToolWake(_Part):
+    wake: str
+    at: str
+    by: str
+    """The actor whose key signs for the tool."""
+    payload: Json = {}
+    """Added to the arguments of the call, which are the rest of the payload."""
+
+
+class TalkTool(ToolEntry):
+    does: ToolWake | None = None
+
+
+class Talk(DialogEntry):
+    talk: str
+    """The profile of the agent."""
+    tools: list[TalkTool] = []
+
+
 class Kill(_Part):
     kill: str
 
@@ -232,11 +252,12 @@ class Request(_Part):
     count: Condition = None
 
 
-STEP_MODELS: dict[str, type[_Part]] = {
+STEP_MODELS: dict[str, type[StrictRecord]] = {
     "start": Start,
     "wait": Wait,
     "wake": Wake,
     "backend": Backend,
+    "talk": Talk,
     "kill": Kill,
     "advance": Advance,
     "send": Send,

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from xgr_suite.checks.conversation_expectations import Dialog, Trials
 from xgr_suite.checks.conversation_questions import questions
 from xgr_suite.errors import BadInputError
-from xgr_suite.formats.cases import BrokenCase, Case, ConversationCase
+from xgr_suite.formats.actions import Converse
+from xgr_suite.formats.cases import BrokenCase, Case, ChainCase, ConversationCase
 from xgr_suite.formats.sheets_schema import MAX_RUNS
 
 
@@ -34,10 +35,17 @@ class Traffic:
         return self.agent + self.judge + self.user
 
 
+def talks(case: Case) -> list[Converse]:
+    steps = case.actions if isinstance(case, ChainCase) else ()
+    return [step for step in steps if isinstance(step, Converse)]
+
+
 def dialogs(case: Case) -> Iterator[tuple[str, Dialog, int]]:
     """What the case will say: to which profile, and how many times."""
     if isinstance(case, ConversationCase) and case.is_on:
         yield case.agent, case.dialog, case.trials.count
+    for talk in talks(case):
+        yield talk.agent, talk.dialog, 1
 
 
 def traffic(cases: Iterable[Case], is_judging: bool, is_simulating: bool) -> Traffic:

@@ -11,17 +11,17 @@ from xgr_suite.agents.judge import ask
 from xgr_suite.agents.sandbox import Sandbox
 from xgr_suite.agents.transport import Chat, Transport, understood
 from xgr_suite.agents.wire import AgentError, Wire
-from xgr_suite.checks.conversation import judge_row
 from xgr_suite.checks.conversation_evidence import Conversation, ConversationEvidence
 from xgr_suite.checks.conversation_expectations import Dialog
 from xgr_suite.checks.conversation_questions import questions
-from xgr_suite.checks.verdicts import worst
-from xgr_suite.formats.cases import Case, ConversationCase
+from xgr_suite.formats.actions import Converse
+from xgr_suite.formats.cases import Case, ChainCase, ConversationCase
+from xgr_suite.records import Json
 from xgr_suite.results.model import CaseResult, Problem
 from xgr_suite.runner.agent_cast import Cast
-from xgr_suite.runner.agent_options import AgentOptions, dialogs
+from xgr_suite.runner.agent_options import AgentOptions, dialogs, talks
+from xgr_suite.runner.agent_verdicts import conclude_row
 from xgr_suite.runner.blanks import blank_result
-from xgr_suite.runner.redaction import MASK
 from xgr_suite.settings import Settings
 
 _T = TypeVar("_T")
@@ -58,7 +58,8 @@ class AgentRunner:
         """Raises before anything is sent if a profile or a key is missing."""
         planned, seen = [], set()
         for case in cases:
-            has_stubs = not isinstance(case, ConversationCase) or case.sandbox is not None
+            has_stubs = any(talk.tools for talk in talks(case))
+            has_stubs |= isinstance(case, ConversationCase) and case.sandbox is not None
             for name, dialog, _ in dialogs(case):
                 planned.append(dialog)
                 if (name, has_stubs) not in seen:
@@ -96,14 +97,47 @@ class AgentRunner:
         workers = self._limit * (_IDLE_ROWS_A_SLOT if is_idle else 1)
         self._on_wire(lambda wire: _all(work(wire) for _ in range(workers)))
 
+    def one(self, case: ConversationCase) -> CaseResult:
+        return self._on_wire(lambda wire: self._row(case, wire))
+
+    def converse(
+        self,
+        case: ChainCase,
+        result: CaseResult,
+        step: Converse,
+        effects: dict[str, Callable[[Json], str]],
+    ) -> None:
+        """A scenario's `talk` step. The scenario judges it, together with the chain."""
+        if step.agent not in self._agents:
+            self.admit([case])
+        agent = self._agents[step.agent]
+        sandbox = Sandbox(step.tools, effects=effects) if step.tools else None
+
+        async def talk(wire: Wire) -> None:
+            if error := self._prepared[agent]:
+                raise error
+            evidence = ConversationEvidence(agent=agent.info)
+            attempt = await self._attempt(agent, step.dialog, sandbox, wire, evidence)
+            result.conversation = evidence
+            if attempt.turns[-1].error:
+                message, _, remedy = attempt.turns[-1].error.partition("\n")
+                raise AgentError(message, place=str(step.place), remedy=remedy)
+
+        self._on_wire(talk)
+
+    def redacted(self, case: Case, result: CaseResult) -> CaseResult:
+        for _, dialog, _ in dialogs(case):
+            result = self._cast.redactor(dialog.context).case(result)
+        return result
+
     def judge_later(self, pairs: Sequence[tuple[Case, CaseResult]]) -> None:
         """Adds to stored conversations the answers that the tests now need and they lack."""
         waiting = [
             (dialog, attempt, stored.conversation)
             for case, stored in pairs
-            if stored.conversation and isinstance(case, ConversationCase)
-            if stored.stimulus == case.dialog.script
-            for dialog in [case.dialog]
+            if stored.conversation
+            for _, dialog, _ in dialogs(case)
+            if isinstance(case, ChainCase) or stored.stimulus == dialog.script
             for attempt in stored.conversation.attempts
             if any(questions(dialog))
         ]
@@ -115,19 +149,6 @@ class AgentRunner:
         self._cast.engage((entry[2].agent for entry in waiting), bool(waiting), simulator=False)
         if self._cast.judge:
             self._on_wire(lambda wire: _all(work(wire) for _ in range(self._limit)))
-
-    def rechecked(self, case: ConversationCase, stored: CaseResult) -> CaseResult | None:
-        """None if the stored run is of another script."""
-        if not stored.conversation or stored.stimulus != case.dialog.script:
-            return None
-        listing = {"title": case.title, "file": case.file.as_posix(), "number": case.number}
-        result = stored.model_copy(update=listing | {"fingerprint": ""})
-        _conclude(result, case, stored.conversation)
-        for check in result.checks:
-            if check.status == "failed" and MASK in str(check.actual) and stored.status == "passed":
-                check.status, check.reason = "pending", "the stored reply has a secret masked in it"
-                result.status = worst(check.status for check in result.checks)
-        return self._cast.redactor(case.dialog.context).case(result)
 
     def _on_wire(self, job: Callable[[Wire], Awaitable[_T]]) -> _T:
         async def main() -> _T:
@@ -165,11 +186,11 @@ class AgentRunner:
             )
             evidence.attempts.sort(key=lambda attempt: (attempt.thread, attempt.request))
             result.stimulus = case.dialog.script
-            _conclude(result, case, evidence)
+            conclude_row(result, case, evidence)
         if trials.threads > self._limit:
             result.notes.append(f"--concurrency let {self._limit} of its threads run at once")
         result.duration_ms = round((time.perf_counter() - started) * 1000, 1)
-        return self._cast.redactor(case.dialog.context).case(result)
+        return self.redacted(case, result)
 
     async def _attempt(
         self,
@@ -224,26 +245,3 @@ async def _failure_to_prepare(agent: Transport, wire: Wire) -> AgentError | None
     except AgentError as error:
         return error
     return None
-
-
-def _conclude(result: CaseResult, case: ConversationCase, evidence: ConversationEvidence) -> None:
-    attempts, expect = evidence.attempts, case.dialog.expect
-    evidence.intents = [
-        *(expect.disambiguation.intents if expect.disambiguation else expect.intent)
-    ]
-    result.conversation, result.notes = evidence, list(case.notes)
-    result.checks = judge_row(case.dialog, case.trials, attempts)
-    result.status = worst(check.status for check in result.checks)
-    if all(attempt.turns[-1].error for attempt in attempts):
-        message, _, remedy = attempts[0].turns[-1].error.partition("\n")
-        result.error = Problem(
-            message=message, place=f"profile {evidence.agent.name}", remedy=remedy
-        )
-        result.status, result.checks = "error", []
-        for attempt in attempts:
-            attempt.status = "error"
-    if evidence.is_flaky:
-        passed = sum(attempt.status == "passed" for attempt in attempts)
-        result.notes.append(f"flaky: {passed} of {len(attempts)} runs passed")
-    if case.trials.expected_failure and result.status == "passed":
-        result.notes.append(f"it failed, as expected: {case.trials.expected_failure}")

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from xgr_suite.chain.creations import Reuse
 from xgr_suite.chain.deployer import Deployer
@@ -17,6 +18,8 @@ from xgr_suite.formats.names import all_aliases, signing_aliases
 from xgr_suite.results.model import CaseResult, Problem
 from xgr_suite.runner import backend, redaction
 from xgr_suite.runner.addresses import AddressBook
+from xgr_suite.runner.agent_options import AgentOptions
+from xgr_suite.runner.agent_runner import AgentRunner
 from xgr_suite.runner.blanks import blank_result as blank_result
 from xgr_suite.runner.causes import causes
 from xgr_suite.runner.judging import judge
@@ -33,7 +36,8 @@ _MOST_NOTES = 100
 
 def conclude(result: CaseResult, case: ChainCase, book: AddressBook, strict_fidelity: bool) -> None:
     """Fills in the checks, causes and status from the evidence that `result` holds."""
-    judgement = judge(case, result, result.graphs, book)
+    conversation = result.conversation.attempts[0] if result.conversation else None
+    judgement = judge(case, result, result.graphs, book, conversation)
     result.checks, result.plan_checks = judgement.checks, judgement.plan_checks
     if strict_fidelity:
         result.checks += map(_leaned_on, result.fidelity)
@@ -68,6 +72,8 @@ class ChainRunner:
 
     def __post_init__(self) -> None:
         self._compiler = Compiler(self.settings)
+        # For `talk` steps. A run puts its own here, with its options.
+        self.agents = AgentRunner(self.settings, AgentOptions())
 
     def run(self, case: ChainCase) -> CaseResult:
         started = time.perf_counter()
@@ -80,7 +86,7 @@ class ChainRunner:
         except XgrSuiteError as error:
             result.error = Problem.of(error, str(case.place))
         result.duration_ms = round((time.perf_counter() - started) * 1000, 1)
-        return redacted(result, case, book)
+        return self.agents.redacted(case, redacted(result, case, book))
 
     def variables(self, case: ChainCase) -> dict[str, str]:
         return case.variables | self.settings.variables | self.target.settings.variables
@@ -119,7 +125,8 @@ class ChainRunner:
             deployer.key(plans), accounts, surroundings, lambda: deployer.deploy(plans)
         )
         book.add_deployment(case, deployment)
-        player = Player(case, network, self.signers, deployment, book)
+        converse = partial(self.agents.converse, case, result)
+        player = Player(case, network, self.signers, deployment, book, converse)
         player.play()
         result.observations, result.addresses = player.observations, book.entries
         result.halted, result.notes = network.halted, list(deployment.notes)
@@ -147,7 +154,7 @@ def _note_inferences_and_gaps(step_id: str, trace: Trace, plan: Plan, result: Ca
 
 
 def _secrets(case: ChainCase, book: AddressBook, result: CaseResult) -> Iterator[str]:
-    for action in case.actions:
+    for action in actions.with_tools(case.actions):
         if isinstance(action, actions.StartSession | actions.WakeUp):
             yield from map(book.resolve, redaction.secrets_in_payload(action.payload))
     for session in result.sessions:

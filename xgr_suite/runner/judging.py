@@ -4,6 +4,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from xgr_suite.checks.conversation import judge_conversation
+from xgr_suite.checks.conversation_evidence import Conversation
 from xgr_suite.checks.evidence import ChainEvidence, Graph, Observation
 from xgr_suite.checks.expectations import Assertion, SessionExpectation
 from xgr_suite.checks.sessions import judge_session
@@ -42,7 +44,11 @@ def _expected_of(action: actions.Move) -> tuple[str, str]:
 
 
 def judge(
-    case: ChainCase, evidence: ChainEvidence, graphs: Mapping[str, Graph], book: AddressBook
+    case: ChainCase,
+    evidence: ChainEvidence,
+    graphs: Mapping[str, Graph],
+    book: AddressBook,
+    conversation: Conversation | None = None,
 ) -> Judgement:
     found: dict[tuple[int, str], deque[Observation]] = defaultdict(deque)
     for observation in evidence.observations:
@@ -70,6 +76,8 @@ def judge(
             into.append(undecided(label, status, reason))
         elif isinstance(action, actions.Move):
             into += _move_checks(action, seen, label)
+            if isinstance(action, actions.Converse) and conversation:
+                into += judge_conversation(action.dialog, conversation, is_alone=False)
             derailed = move_status(action, seen) == "failed"
         else:
             into += _look_checks(action, seen, label, book)

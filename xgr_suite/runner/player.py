@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 from xgr_suite.chain import sessions
 from xgr_suite.chain.creations import failure_reason
@@ -29,6 +29,9 @@ from xgr_suite.xdala.faults import RefusedError
 from xgr_suite.xdala.process import ProcessTable, Row
 from xgr_suite.xdala.reasons import Reasons
 
+Conversing: TypeAlias = Callable[[actions.Converse, dict[str, Callable[[Json], str]]], None]
+"""Holds a dialog, given what each tool does."""
+
 
 @dataclass(slots=True)
 class _Found:
@@ -44,7 +47,9 @@ class Player:
         signers: Signers,
         deployment: Deployment,
         book: AddressBook,
+        converse: Conversing | None = None,
     ) -> None:
+        self._converse = converse
         self._case = case
         self._network = network
         self._signers = signers
@@ -93,6 +98,11 @@ class Player:
                     return self._hand_over(action)
                 case actions.SendTransaction():
                     return self._send(action)
+                case actions.Converse() if self._converse:
+                    tools = action.wake_ups.items()
+                    self._converse(
+                        action, {name: partial(self._tool, wake) for name, wake in tools}
+                    )
                 case actions.KillSession():
                     session = self._session(action.session)
                     sessions.kill_session(self._network, session.owner, session.key.session_id)
@@ -146,12 +156,20 @@ class Player:
             problem += f"; no timer or join ever held {action.step_id}"
         return _Found(rows[-1].status if rows else "not reached", problem)
 
-    def _wake(self, action: actions.WakeUp) -> _Found:
+    def _tool(self, action: actions.WakeUp, arguments: Json) -> str:
+        """Why the wake-up did not go through. The agent is told, as a real tool would tell it."""
+        try:
+            return self._book.annotate(self._wake(action, arguments).problem)
+        except RefusedError as error:
+            return self._book.annotate(error.message)
+
+    def _wake(self, action: actions.WakeUp, arguments: Json | None = None) -> _Found:
         session = self._session(action.session)
         if action.timeout_ms:
             self._until(session, partial(_waits_at, action.step_id), action.timeout_ms)
         caller = self._signers.accounts[action.caller] if action.caller else session.owner
-        payload = self._book.resolve(action.payload, session.plan_key)
+        # An agent's arguments are not resolved, or it could have a variable's value sent.
+        payload = (arguments or {}) | self._book.resolve(action.payload, session.plan_key)
         if sessions.wake_step(self._network, caller, session.key, action.step_id, payload):
             return _Found("accepted")
         state = state_of(session.table(self._network), self._network.now())

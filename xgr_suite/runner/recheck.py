@@ -9,6 +9,7 @@ from xgr_suite.results.model import CaseResult, Problem, ResultBundle
 from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.agent_options import AgentOptions
 from xgr_suite.runner.agent_runner import AgentRunner
+from xgr_suite.runner.agent_verdicts import rechecked_row
 from xgr_suite.runner.blanks import blank_result
 from xgr_suite.runner.chain_runner import conclude, redacted
 from xgr_suite.runner.judging import undecided
@@ -53,9 +54,11 @@ def recheck(
             yield stored
         elif isinstance(case, ConversationCase):
             reason = "what the user says has changed since the run"
-            yield agents.rechecked(case, stored) or _without_evidence(case, reason)
+            yield agents.redacted(
+                case, rechecked_row(case, stored) or _without_evidence(case, reason)
+            )
         else:
-            yield _chain_case(case, stored, settings)
+            yield agents.redacted(case, _chain_case(case, stored, settings))
 
 
 def _chain_case(case: ChainCase, stored: CaseResult, settings: Settings) -> CaseResult:

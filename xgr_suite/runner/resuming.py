@@ -5,19 +5,18 @@ from functools import cache
 from os.path import realpath
 from pathlib import Path
 
-from xgr_suite.checks.conversation_expectations import digest
+from xgr_suite.checks.conversation_expectations import Dialog, digest
 from xgr_suite.formats import actions
 from xgr_suite.formats.cases import Case, ChainCase, ConversationCase
 from xgr_suite.results.model import CaseResult
 from xgr_suite.results.store import journal_of, journalled_cases, stored_cases
+from xgr_suite.runner.agent_options import talks
 from xgr_suite.runner.subjects import stimulus
 
 
 def fingerprint(case: Case, network: str, agent: str) -> str:
     if isinstance(case, ConversationCase):
-        dialog = case.dialog
-        expected = (dialog.turns, dialog.expect, dialog.max_turns, dialog.evaluators, dialog.rules)
-        return digest(agent, dialog.script, expected, case.trials, case.sandbox, case.faults)
+        return digest(agent, _terms(case.dialog), case.trials, case.sandbox, case.faults)
     if isinstance(case, ChainCase):
         # Of a move, `stimulus` has all but its expectations, and leaves out its secrets.
         asked = [
@@ -26,9 +25,15 @@ def fingerprint(case: Case, network: str, agent: str) -> str:
             else {key: value for key, value in vars(action).items() if key != "place"}
             for action in case.actions
         ]
+        talked = [_terms(talk.dialog) for talk in talks(case)]
         planned = [plan.expect for plan in case.plans.values()]
-        return digest(network, agent, stimulus(case), repr(asked), planned)
+        return digest(network, agent, stimulus(case), repr(asked), planned, talked)
     return ""
+
+
+def _terms(dialog: Dialog) -> list[object]:
+    expected = [dialog.turns, dialog.expect, dialog.evaluators, dialog.rules]
+    return [dialog.script, dialog.max_turns, *expected]
 
 
 class Resumption:

@@ -40,8 +40,10 @@ def stimulus(case: ChainCase) -> str:
                 contract.code.text if isinstance(contract.code, SoliditySource) else contract.code
             )
             parts += [contract.key, code, contract.arguments, contract.address]
-    for action in case.actions:
-        if isinstance(action, actions.Move):
+    for action in actions.with_tools(case.actions):
+        if isinstance(action, actions.Converse):
+            parts += [action.dialog.script, action.tools, list(action.wake_ups)]
+        elif isinstance(action, actions.Move):
             terms = {k: v for k, v in vars(action).items() if k not in _EXPECTATIONS}
             # A digest would let a weak secret be guessed.
             payload = terms.pop("payload", {}).items()
@@ -61,6 +63,8 @@ def subject(action: actions.Action) -> str:
             return f"wake {action.session}: {action.step_id}{caller}"
         case actions.HandOver():
             return f"backend wakes {action.session}: {action.step_id}"
+        case actions.Converse():
+            return "talk"
         case actions.KillSession():
             return f"kill {action.session}"
         case actions.AdvanceTime():

@@ -157,7 +157,9 @@ class Run:
             return blank_result(case, Problem.of(case.error))
         if self.preview and id(case) in self.preview.left_out:
             return self.preview.left_out[id(case)]
-        assert self._chain and isinstance(case, ChainCase)
+        if isinstance(case, ConversationCase):
+            return self._agents.one(case)
+        assert self._chain
         return self._chain.run(case)
 
     def _run_cases(self, deliver: Callable[[int, CaseResult], bool]) -> None:
@@ -181,6 +183,7 @@ class Run:
         from xgr_suite.runner.connection import open_chain
 
         self._chain = open_chain(cases, self.settings, self.network, self.password_file, resources)
+        self._chain.agents = self._agents
         self._chain.allow_commands = self.allow_commands
         if self.record:
             from xgr_suite.runner.recorder import recording

@@ -1,0 +1,47 @@
+"""A row's result, from its expectations and its conversations. It needs no agent."""
+
+from xgr_suite.checks.conversation import judge_row
+from xgr_suite.checks.conversation_evidence import ConversationEvidence
+from xgr_suite.checks.verdicts import worst
+from xgr_suite.formats.cases import ConversationCase
+from xgr_suite.results.model import CaseResult, Problem
+from xgr_suite.runner.redaction import MASK
+
+
+def conclude_row(
+    result: CaseResult, case: ConversationCase, evidence: ConversationEvidence
+) -> None:
+    attempts, expect = evidence.attempts, case.dialog.expect
+    evidence.intents = [
+        *(expect.disambiguation.intents if expect.disambiguation else expect.intent)
+    ]
+    result.conversation, result.notes = evidence, list(case.notes)
+    result.checks = judge_row(case.dialog, case.trials, attempts)
+    result.status = worst(check.status for check in result.checks)
+    if all(attempt.turns[-1].error for attempt in attempts):
+        message, _, remedy = attempts[0].turns[-1].error.partition("\n")
+        result.error = Problem(
+            message=message, place=f"profile {evidence.agent.name}", remedy=remedy
+        )
+        result.status, result.checks = "error", []
+        for attempt in attempts:
+            attempt.status = "error"
+    if evidence.is_flaky:
+        passed = sum(attempt.status == "passed" for attempt in attempts)
+        result.notes.append(f"flaky: {passed} of {len(attempts)} runs passed")
+    if case.trials.expected_failure and result.status == "passed":
+        result.notes.append(f"it failed, as expected: {case.trials.expected_failure}")
+
+
+def rechecked_row(case: ConversationCase, stored: CaseResult) -> CaseResult | None:
+    """None if the stored run is of another script."""
+    if not stored.conversation or stored.stimulus != case.dialog.script:
+        return None
+    listing = {"title": case.title, "file": case.file.as_posix(), "number": case.number}
+    result = stored.model_copy(update=listing | {"fingerprint": ""})
+    conclude_row(result, case, stored.conversation)
+    for check in result.checks:
+        if check.status == "failed" and MASK in str(check.actual) and stored.status == "passed":
+            check.status, check.reason = "pending", "the stored reply has a secret masked in it"
+            result.status = worst(check.status for check in result.checks)
+    return result
