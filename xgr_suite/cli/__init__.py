@@ -6,7 +6,19 @@ from typing import Annotated
 import typer
 
 from xgr_suite import __version__
-from xgr_suite.cli import agent, authoring, deploy, gas, init, node, recheck, results, run, session, signer
+from xgr_suite.cli import (
+    agent,
+    authoring,
+    deploy,
+    gas,
+    init,
+    node,
+    recheck,
+    results,
+    run,
+    session,
+    signer,
+)
 from xgr_suite.errors import XgrSuiteError
 
 app = typer.Typer(
