@@ -116,8 +116,8 @@ def export(
     from typing import get_args
 
     from xgr_suite.checks.verdicts import Status
+    from xgr_suite.files import require_distinct
     from xgr_suite.results import exports
-    from xgr_suite.results.reports import require_distinct
     from xgr_suite.results.round_trip import write_round_trip
     from xgr_suite.results.store import stored_cases
 
