@@ -131,7 +131,14 @@ class AssertRequests(_Action):
 
 
 Move: TypeAlias = (
-    StartSession | WaitForStep | WakeUp | HandOver | Converse | KillSession | AdvanceTime | SendTransaction
+    StartSession
+    | WaitForStep
+    | WakeUp
+    | HandOver
+    | Converse
+    | KillSession
+    | AdvanceTime
+    | SendTransaction
 )
 Look: TypeAlias = AssertSession | AssertState | AssertEvents | AssertRequests
 Action: TypeAlias = Move | Look
