@@ -14,6 +14,7 @@ from xgr_suite.formats.tables import Row, Table
 from xgr_suite.records import Json, KeyPath, dotted
 
 IGNORE = "ignore"
+_OF_OUTCOMES = ("status", "details")  # as in `traceAssertionStatus`, which a run fills in
 _YES = ("yes", "y", "true", "1", "x", "on", "✓", "✔")
 _NO = ("no", "n", "false", "0", "off")
 
@@ -135,9 +136,10 @@ class Layout:
         """A misspelt header would drop a check, or run rows that are switched off."""
         absent = [n for c in COLUMNS if c.name not in self.names for n in (c.name, *c.aliases)]
         for index, header in enumerate(self.table.headers):
-            if squeezed(header) in _BY_NAME or squeezed(header) in self._mapping:
+            name = squeezed(header)
+            if name in _BY_NAME or name in self._mapping or name.endswith(_OF_OUTCOMES):
                 continue
-            if near := nearest(squeezed(header), absent, cutoff=0.85):
+            if near := nearest(name, absent, cutoff=0.85):
                 remedy = f'Did you mean {near!r}? If not, map it to "{IGNORE}" under `columns`.'
                 raise self.table.error(self.table.header_row, index, "unknown column", remedy)
 

@@ -23,7 +23,7 @@ Sheet: TypeAlias = tuple[str, Iterable[Cells]]
 
 OUTCOME_COLUMNS = (
     *("status", "finalResponse", "statusReason", "actualToolSequence"),
-    *("averageLatencyMs", "p95LatencyMs", "maximumLatencyMs"),
+    *("agentMsAverage", "agentMsP95", "agentMsMaximum"),
 )
 _CELL_CHARS = 32_767
 _SHEET_ROWS = 1_048_576
