@@ -148,12 +148,14 @@ def test_a_scenario_of_ours_keeps_its_verdicts_in_xgrs_format(project):
     [
         ("expense_is_approved", ["the `wake` step", "the `advance` step", "the `balance` step"]),
         ("price_needs_two_sources", ["`mocks`", "`order`", "`count`", "the `event` step"]),
+        ("agents/assistant_approves_expense", ["the `talk` step"]),
         ("invoice_is_paid", ["`output`", "the `request` step"]),
     ],
 )
 def test_what_xgr_cannot_hold_is_named(project, name, lost):
-    assert set(lost) <= set(convert(REPOSITORY / f"scenarios/{name}.yaml", "out.json"))
-    assert len(cases("out.json")) == 1
+    source = REPOSITORY / f"scenarios/{name}.yaml"
+    assert set(lost) <= set(convert(source, "out.json"))
+    assert [case.title for case in cases("out.json")] == [case.title for case in cases(source)]
 
 
 def test_what_yaml_cannot_hold_is_refused(project):

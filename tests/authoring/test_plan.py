@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -153,6 +154,21 @@ def test_picked_and_accepted_proposals_hold(project, plan):
     assert "open_desk is valid" not in plan("propose", file, "--accept")
     assert file.read_text().startswith(text)
     assert [result.status for result in project.run(file)] == ["passed", "passed"]
+
+
+def test_a_trial_runs_a_command_only_with_consent(project, plan):
+    command = [sys.executable, "-c", "open('ran', 'w')"]
+    steps = [
+        {"start": "e", "payload": {"employee": "$owner", "amount": 1}},
+        {"backend": "e", "at": "await_decision", "run": command, "timeout": "2s"},
+    ]
+    bundles = {"e": str(REPOSITORY / "bundles/expense_approval.json")}
+    file = project.write("t.yaml", {"bundles": bundles, "steps": steps})
+    with pytest.raises(BadInputError, match="--allow-commands"):
+        plan("propose", file)
+    assert not Path("ran").exists()
+    assert "e: escalate is valid" in plan("propose", file, "--allow-commands")
+    assert Path("ran").exists()
 
 
 def test_proposals_name_addresses_hide_secrets_and_catch_a_change(project, plan):

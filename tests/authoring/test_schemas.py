@@ -19,7 +19,8 @@ def faults(name, data):
 
 def test_our_examples_their_settings_and_their_result_validate(project):
     project.cli("init")
-    scenarios = [read_document(path).data for path in (REPOSITORY / "scenarios").glob("*.yaml")]
+    examples = [read_document(path).data for path in (REPOSITORY / "scenarios").rglob("*.yaml")]
+    scenarios = [data for data in examples if "bundles" in data]
     assert len(scenarios) >= 6
     assert [fault for data in scenarios for fault in faults("scenario", data)] == []
     assert faults("settings", tomllib.loads((project.folder / "xgr-suite.toml").read_text())) == []

@@ -75,7 +75,7 @@ def cases_of(file: Path, settings: Settings, to_edit: bool) -> list[ChainCase]:
 
 
 def trial(
-    cases: Sequence[ChainCase], settings: Settings, password: Path | None
+    cases: Sequence[ChainCase], settings: Settings, password: Path | None, allow_commands: bool
 ) -> list[CaseResult]:
     """Runs the cases with every session taken to its end, as an added `expect` would take it."""
     extended = []
@@ -87,7 +87,7 @@ def trial(
         ]
         extended.append(replace(case, actions=[*case.actions, *looks]))
     results: list[CaseResult] = []
-    with Run(extended, settings, password_file=password) as run:
+    with Run(extended, settings, password_file=password, allow_commands=allow_commands) as run:
         if run.execute(results.append).interrupted:
             raise KeyboardInterrupt
     for case, result in zip(cases, results, strict=True):

@@ -171,6 +171,9 @@ def propose(
     file: Annotated[Path, Argument(metavar="FILE", help="A scenario or a plan.")],
     accept: Annotated[bool, Option("--accept", help="Add every proposal to the file.")] = False,
     pick: Annotated[str, Option(metavar="1,3-5", help="Add these proposals to the file.")] = "",
+    allow_commands: Annotated[
+        bool, Option("--allow-commands", help="Let `backend` steps run their commands.")
+    ] = False,
     mocks: options.Mocks = None,
     allow_host: options.AllowHosts = None,
     unreachable: options.Unreachable = None,
@@ -183,7 +186,7 @@ def propose(
 
     settings = options.settings_with(signers, mocks, allow_host, unreachable)
     cases = proposals.cases_of(file, settings, to_edit=accept or bool(pick))
-    results = proposals.trial(cases, settings, password_file)
+    results = proposals.trial(cases, settings, password_file, allow_commands)
     if any(result.status == "failed" for result in results):
         _say("The test fails as it is, so read these proposals with care.", is_result=False)
     found = proposals.propose(cases, results)
