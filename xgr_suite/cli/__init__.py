@@ -10,6 +10,7 @@ from xgr_suite.cli import (
     agent,
     authoring,
     deploy,
+    explore,
     gas,
     init,
     node,
@@ -50,6 +51,7 @@ app.command()(run.run)
 app.command()(init.init)
 app.command()(recheck.recheck)
 authoring.register(app)
+explore.register(app)
 results.register(app)
 for command in (gas.gas, node.node, node.advance, deploy.deploy, deploy.verify, deploy.rebind):
     app.command()(command)
