@@ -11,7 +11,9 @@ from support.project import REPOSITORY
 
 def test_init_then_run_passes_from_the_wheel_alone(project, tmp_path_factory):
     dist, site = tmp_path_factory.mktemp("dist"), tmp_path_factory.mktemp("site")
-    subprocess.run([sys.executable, "-m", "uv", "build", "-q", "--wheel", "-o", dist, REPOSITORY], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "uv", "build", "-q", "--wheel", "-o", dist, REPOSITORY], check=True
+    )
     zipfile.ZipFile(next(dist.glob("*.whl"))).extractall(site)
     from_wheel = {"env": os.environ | {"PYTHONPATH": str(site)}}
     where = [sys.executable, "-c", "from xgr_suite.shipped import SHIPPED; print(SHIPPED)"]
@@ -28,5 +30,7 @@ def test_links_between_the_docs_lead_somewhere():
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name} links to {path}"
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
-            slugs = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            slugs = [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
             assert not anchor or anchor in slugs, f"{page.name} links to {path}#{anchor}"
