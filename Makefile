@@ -19,7 +19,7 @@ contracts: .venv/installed
 	$(BIN)/python tools/compile_contracts.py
 
 lock: .venv/installed
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate \
 		--no-header pyproject.toml --output-file requirements.lock
 
 .venv/installed: pyproject.toml requirements.lock

@@ -19,6 +19,7 @@ from xgr_suite.cli import (
     run,
     session,
     signer,
+    ui,
 )
 from xgr_suite.errors import XgrSuiteError
 
@@ -53,6 +54,7 @@ app.command()(recheck.recheck)
 authoring.register(app)
 explore.register(app)
 results.register(app)
+ui.register(app)
 for command in (gas.gas, node.node, node.advance, deploy.deploy, deploy.verify, deploy.rebind):
     app.command()(command)
 app.add_typer(session.app, name="session")
