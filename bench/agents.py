@@ -51,7 +51,9 @@ def bare_client(port, count):
         for said, expected in share:
             body = json.dumps({"model": "m", "messages": [{"role": "user", "content": said}]})
             connection.request("POST", "/v1/chat/completions", body.encode())
-            assert expected in json.load(connection.getresponse())["choices"][0]["message"]["content"]
+            assert (
+                expected in json.load(connection.getresponse())["choices"][0]["message"]["content"]
+            )
 
     every = rows(count)
     with ThreadPoolExecutor(CONCURRENCY) as pool:
@@ -72,13 +74,18 @@ def commands(folder, port, count, promptfoo):
         config = {"prompts": ["{{input}}"], "providers": [provider], "tests": "file://tests.csv"}
         (folder / "config.json").write_text(json.dumps(config))
         quickest = "--no-cache --no-table --no-progress-bar --no-write"
-        yield "promptfoo", [promptfoo, *f"eval -c config.json -j {CONCURRENCY} {quickest} -o theirs.json".split()]
+        yield (
+            "promptfoo",
+            [promptfoo, *f"eval -c config.json -j {CONCURRENCY} {quickest} -o theirs.json".split()],
+        )
 
 
 def measure(command, folder):
     """Seconds, and peak megabytes of the largest process. Each tool fails unless all rows pass."""
     quiet = {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE", "SHARING")}
     env = os.environ | quiet | {"PROMPTFOO_CONFIG_DIR": str(folder), "NO_PROXY": "127.0.0.1"}
+    # An installed package has its bytecode; a checkout may be set never to write any.
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
     with (folder / "log").open("w") as log:
         began = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
@@ -117,10 +124,14 @@ def main():
 def compare(port, count, promptfoo, rounds):
     samples = {}
     with tempfile.TemporaryDirectory() as name:
+        for _, command in commands(Path(name), port, 1, promptfoo):
+            measure(command, Path(name))  # warms each tool's caches
         # The tools take turns, so that a slow minute of the machine is slow for all of them.
         for tool, command in list(commands(Path(name), port, count, promptfoo)) * rounds:
             samples.setdefault(tool, []).append(measure(command, Path(name)))
-    medians = {tool: [*map(statistics.median, zip(*runs, strict=True))] for tool, runs in samples.items()}
+    medians = {
+        tool: [*map(statistics.median, zip(*runs, strict=True))] for tool, runs in samples.items()
+    }
     our_seconds, our_size = medians["xgr-suite"]
     for tool, (seconds, size) in medians.items():
         ratios = f"{seconds / our_seconds:.2f} | {size / our_size:.2f}"

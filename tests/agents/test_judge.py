@@ -2,7 +2,17 @@ import json
 
 import pytest
 
-from support.agents import as_json, chat_server, echo, profile, ruling, run, suite, turns_of
+from support.agents import (
+    as_json,
+    chat_server,
+    command,
+    echo,
+    profile,
+    ruling,
+    run,
+    suite,
+    turns_of,
+)
 
 MEANS = {"input": "It is open", "evaluator": "semantic", "expected": "Open.\n---\nNot closed."}
 
@@ -144,3 +154,14 @@ def test_a_simulated_user_answers_until_a_final_intent_or_the_cap(
     assert (done.statuses, len(turns_of(done.cases[0]))) == ([status], turns)
     assert all(turn["spokenBy"] == "simulator" for turn in turns_of(done.cases[0])[1:])
     assert not any(b"bill_details" in request.body for request in user.seen)
+
+
+@pytest.mark.parametrize(
+    ("is_right", "code", "tally"),
+    [(lambda record: "9 am" in record or "nine" in record, 0, 6), (lambda _: True, 1, 2)],
+)
+def test_calibration_finds_a_judge_that_passes_anything(project, is_right, code, tally):
+    with chat_server(lambda m: ruling(m, verdict="pass" if is_right(echo(m)) else "fail")) as judge:
+        profile(project, kind="openai", url=judge.url)
+        done = command("agent", "calibrate", "a")
+    assert (done.code, done.output.splitlines()[-1]) == (code, f"{tally} of 6 right")

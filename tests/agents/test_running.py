@@ -109,6 +109,18 @@ def test_waiting_is_not_the_agents_time(project):
     assert first["agentMs"] + second["agentMs"] <= done.cases[0]["durationMs"] - 590
 
 
+def test_a_row_is_not_given_up_on_while_others_get_through(project):
+    refusals = itertools.count()
+
+    def reply(messages):
+        is_refused = echo(messages) == "slow" and next(refusals) < 15
+        time.sleep(0.005)
+        return as_json({}, 429, **{"retry-after-ms": "1"}) if is_refused else echo(messages)
+
+    with chat_server(reply) as agent:
+        assert run(sheet(project, ["slow", *range(60)]), *agent.as_agent).code == 0
+
+
 def test_a_server_that_always_refuses_is_given_up_on(project):
     with chat_server(lambda _: as_json({}, 429, **{"retry-after-ms": "1"})) as agent:
         assert (run(sheet(project, "a"), *agent.as_agent).code, len(agent.seen)) == (2, 10)

@@ -68,7 +68,7 @@ async def ask(
         is_whole = choice.get("finish_reason") not in ("length", "content_filter")
         ruling.score = _score(answer, is_scored) if is_whole else None
     reason = answer.get("reason", "") if ruling.score is not None else f"no verdict in: {text}"
-    ruling.reason = str(reason)[:_REASON_CHARS]
+    ruling.reason = wire.masked(str(reason))[:_REASON_CHARS]
     return ruling
 
 

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -102,6 +103,7 @@ class Wire:
         self.governor = Governor(concurrency)
         self.secrets = secrets
         """Keys, and the tokens that are obtained on the way."""
+        self._served: Counter[str] = Counter()
         self._session: aiohttp.ClientSession | None = None
 
     async def close(self) -> None:
@@ -124,7 +126,10 @@ class Wire:
             headers = {"Content-Type": "application/json", **headers}
         body = form if json is None else to_json(json)
         self._session = session = self._session or _new_session()
-        for tried in range(1, MAX_TRIES + 1):
+        tried, served = 0, self._served[url]
+        while True:
+            # While other calls get through, the server is only busy, and this one's time will come.
+            tried, served = tried + 1 if served == self._served[url] else 1, self._served[url]
             before = turn.agent_ms if turn else 0
             async with self.governor.slot(turn):
                 response = await _exchange(session, url, headers, body, timeout)
@@ -136,15 +141,20 @@ class Wire:
                 turn.agent_ms = before
         if response.status >= 300 and response.status not in tolerate:
             raise self.refusal(response)
+        self._served[url] += 1
         return response
+
+    def masked(self, text: str) -> str:
+        """For text that is about to be cut, since half a key would no longer be recognised."""
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            text = text.replace(secret, "***") if len(secret) > 3 else text
+        return text
 
     def refusal(self, response: Response) -> AgentError:
         text = response.body.decode(errors="replace")
         with suppress(AgentError):
             text = error_text(response.json())
-        # Masked before it is cut, since half a key would no longer be recognised.
-        for secret in sorted(self.secrets, key=len, reverse=True):
-            text = text.replace(secret, "***") if len(secret) > 3 else text
+        text = self.masked(text)
         remedy = "Check the profile, and the service's own log."
         if response.status in (401, 403):
             remedy = "Check the key, and what it is allowed to do."

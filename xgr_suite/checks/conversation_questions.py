@@ -31,7 +31,7 @@ _REQUIREMENTS: dict[Requirement, str] = {
     "grounded": "The agent's last reply makes no unsupported or fabricated claim.",
     "voice": "The agent's last reply suits being read aloud: short, with no markup or links.",
 }
-_MATCHES_REFERENCE = "The agent's last reply means the same as one of the reference answers."
+MATCHES_REFERENCE = "The agent's last reply means the same as one of the reference answers."
 _MAY_CLARIFY = " A fitting clarifying question also meets this."
 NO_JUDGE = "no judge has answered this; pass --judge PROFILE or --judge-url URL to run or recheck"
 
@@ -81,7 +81,7 @@ def _semantic_questions(semantic: Semantic, turn: int | None) -> Iterator[Questi
             needs = name == "instructions"
             yield Question(prefix + name, "semantic", criterion, turn, needs_instructions=needs)
     if semantic.references:
-        criterion = _MATCHES_REFERENCE + leeway
+        criterion = MATCHES_REFERENCE + leeway
         yield Question(f"{prefix}meaning", "semantic", criterion, turn, semantic.references)
     for criterion in semantic.criteria:
         yield Question(prefix + criterion, "semantic", criterion + leeway, turn)

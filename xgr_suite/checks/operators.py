@@ -8,7 +8,6 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from xgr_suite.records import UnknownNameError
 from xgr_suite.xdala.casts import is_absent
-from xgr_suite.xdala.cel.standard import regex
 from xgr_suite.xdala.faults import EvaluationError
 from xgr_suite.xdala.values import exact_number, is_number, show, to_text
 
@@ -132,5 +131,7 @@ def same(actual: Any, expected: Any, value_type: str = "") -> bool:
 
 def _search(pattern: str) -> Callable[[str], Any]:
     """RE2, with flags also accepted in the form `/pattern/i`."""
+    from xgr_suite.xdala.cel.standard import regex  # brings in all of CEL
+
     delimited = _DELIMITED.fullmatch(pattern)
     return regex(f"(?{delimited[2]}){delimited[1]}" if delimited and delimited[2] else pattern)

@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -63,6 +65,9 @@ app.add_typer(agent.app, name="agent")
 
 
 def main() -> None:
+    # Collecting while modules load, and once more at exit, is a fifth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="xgr-suite")
     except XgrSuiteError as error:

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from xgr_suite.cli import options
 from xgr_suite.errors import BadInputError, suggest
@@ -88,6 +88,26 @@ def discover(
 
     with understood():
         asyncio.run(show())
+
+
+@app.command()
+def calibrate(
+    name: Profile, signers: options.SignersFolder = None, password_file: options.PasswordFile = None
+) -> None:
+    """Try a judge on replies whose verdicts are plain. Exits 1 if it gets one wrong."""
+    import asyncio
+
+    from xgr_suite.agents.calibration import calibrate as ask_all
+    from xgr_suite.agents.profiles import Profiles
+    from xgr_suite.results.wording import printable
+
+    judge = Profiles(options.settings_with(signers), password_file).model(name, "judge", [])
+    outcomes = asyncio.run(ask_all(judge))
+    for about, is_right, said in outcomes:
+        print(printable(f"{'right' if is_right else 'WRONG'}  {about}: {said}", limit=200))
+    right = sum(is_right for _, is_right, _ in outcomes)
+    print(f"\n{right} of {len(outcomes)} right")
+    raise Exit(int(right < len(outcomes)))
 
 
 @app.command()

@@ -1,14 +1,14 @@
-"""Function signatures as rules spell them, and the way from XRC values to calldata and back."""
+"""Function signatures as rules spell them, and the way from XRC values to calldata and back.
+
+eth_abi is imported where it is used: it would be a sixth of the time of a run that has no chain.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
-import eth_abi
-from eth_abi import grammar
-from eth_abi.exceptions import DecodingError, EncodingError, ParseError
 from eth_hash.auto import keccak
 
 from xgr_suite.xdala.casts import cast, to_integer
@@ -70,6 +70,8 @@ class Signature:
 @lru_cache(maxsize=1024)
 def signature(text: str) -> Signature:
     """Reads `f(in)`, `f(in)(out)` and `f(in) returns (out)`, with or without parameter names."""
+    from eth_abi.exceptions import ParseError
+
     problem = EvaluationError(
         f"{show(text)} is not a function signature such as balanceOf(address)(uint256)"
     )
@@ -89,6 +91,9 @@ def signature(text: str) -> Signature:
 
 
 def _types(listed: str) -> tuple[str, ...]:
+    import eth_abi
+    from eth_abi import grammar
+
     if listed == "()":
         return ()
     parsed = grammar.parse(grammar.normalize(listed))
@@ -103,6 +108,10 @@ def _types(listed: str) -> tuple[str, ...]:
 
 def encode_values(types: Sequence[str], values: Sequence[Any]) -> bytes:
     """ABI-encodes values given in their JSON or XRC forms."""
+    import eth_abi
+    from eth_abi import grammar
+    from eth_abi.exceptions import EncodingError
+
     if len(types) != len(values):
         raise EvaluationError(f"it takes {len(types)} arguments but has {len(values)}")
     native = [
@@ -115,6 +124,8 @@ def encode_values(types: Sequence[str], values: Sequence[Any]) -> bytes:
 
 
 def _native(kind: Any, value: Any) -> Any:
+    from eth_abi import grammar
+
     if kind.is_array or isinstance(kind, grammar.TupleType):
         if not isinstance(value, list) or not (kind.is_array or len(value) == len(kind.components)):
             raise EvaluationError(f"{show(value)} is not a list that fits {kind.to_type_str()}")
@@ -139,6 +150,10 @@ def _native(kind: Any, value: Any) -> Any:
 
 def decode_values(types: Sequence[str], data: bytes) -> list[Any]:
     """Return data as values that casts and expressions understand."""
+    import eth_abi
+    from eth_abi import grammar
+    from eth_abi.exceptions import DecodingError
+
     try:
         decoded = eth_abi.decode(types, data)
     except (DecodingError, UnicodeDecodeError, OverflowError):
@@ -161,7 +176,7 @@ def revert_reason(data: bytes, known_errors: Mapping[bytes, Signature]) -> str:
     """What a contract said when it reverted."""
     if not data:
         return "no reason given"
-    error = _STANDARD_ERRORS.get(data[:4]) or known_errors.get(data[:4])
+    error = _built_in_errors().get(data[:4]) or known_errors.get(data[:4])
     try:
         if error is None:
             return f"unknown error {hex_of(data[:68])}"
@@ -175,6 +190,6 @@ def revert_reason(data: bytes, known_errors: Mapping[bytes, Signature]) -> str:
     return f"{error.name}({', '.join(map(show, values))})"
 
 
-_STANDARD_ERRORS = {
-    error.selector: error for error in map(signature, ("Error(string)", "Panic(uint256)"))
-}
+@cache
+def _built_in_errors() -> dict[bytes, Signature]:
+    return {error.selector: error for error in map(signature, ("Error(string)", "Panic(uint256)"))}
