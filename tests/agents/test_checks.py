@@ -46,6 +46,7 @@ FIND = {"name": "find", "args": {"id": {"gte": 7}}}
         ({"intent": "pay"}, '```json\n{"intent": "PAY"}\n```', "do not pay"),
         ({"intent": "pay"}, {"reply": "Sure.", "trace": {"intent": "pay"}}, "payment"),
         ({"contains": "straße||road"}, "On the STRASSE", "on the way"),
+        ({"exact": "Cafe\u0301\xa0menu"}, "Café menu", "Cafe menu"),
         ({"notContains": "sorry||cannot"}, "Here it is", "I Cannot"),
         ({"regex": r"/^C-\d{3}$/i"}, "c-123", "c-1234"),
         ({"regex": "/^C/"}, "C", "c"),

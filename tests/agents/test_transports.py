@@ -45,6 +45,7 @@ def test_a_stream_is_joined_and_ollamas_calls_are_told_apart(project):
         )
     assert done.statuses == ["passed", "error"]
     assert agent.seen[0].json["stream"] is True
+    assert agent.seen[0].headers["Connection"] == "close"
 
 
 @pytest.mark.parametrize(

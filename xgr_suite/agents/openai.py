@@ -29,7 +29,9 @@ class OpenAi(Transport):
         body |= {"model": profile.model} if profile.model else {}
         body |= {"stream": True} if profile.stream else {}
         url, timeout = completions_url(profile.url), profile.timeout_seconds
-        response = await wire.send(url, self.headers, timeout, json=body, turn=turn)
+        # llama.cpp drops the connection after a stream, although it says that it will keep it.
+        headers = self.headers | {"Connection": "close"} if profile.stream else self.headers
+        response = await wire.send(url, headers, timeout, json=body, turn=turn)
         is_stream = "event-stream" in response.headers.get("Content-Type", "")
         answer = _assembled(response) if is_stream else response.json()
         if answer.get("error"):

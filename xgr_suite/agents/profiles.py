@@ -64,7 +64,7 @@ class Profiles:
             else:
                 self._opened[name] = _REMOTE_KINDS[profile.kind](name, profile, self._key(name))
             self._opened[name].info.endpoint = (
-                _endpoint(profile) if profile.kind == "openai" else ""
+                _endpoint(profile) if profile.kind in ("openai", "http") else ""
             )
         return self._opened[name]
 

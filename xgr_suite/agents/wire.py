@@ -27,6 +27,7 @@ MAX_TRIES = 10
 MAX_PAUSE_SECONDS = 120
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LASTING_QUOTA = re.compile(rb"insufficient_quota|RESOURCE_QUOTA_EXCEEDED")
+_URL = re.compile(r"https?://\S+")
 _SHOWN_CHARS = 300
 
 
@@ -203,7 +204,7 @@ async def _exchange(
         raise AgentError(f"{shown(url)} did not answer in {limit:g} s", remedy=remedy) from None
     except (aiohttp.ClientError, ValueError) as error:
         # The error's own text may quote the URL or a header.
-        why = getattr(error, "strerror", None) or type(error).__name__
+        why = _URL.sub("it", getattr(error, "strerror", None) or type(error).__name__)
         remedy = "Check the URL, and that the service is running."
         raise AgentError(f"the call of {shown(url)} failed ({why})", remedy=remedy) from None
 

@@ -88,7 +88,7 @@ class AgentInfo(Record):
     model: str = ""
     version: str = ""
     endpoint: str = ""
-    """A digest of an OpenAI-compatible server's address, so it cannot later be the judge."""
+    """A digest of the server's address, so it cannot later be the judge."""
 
 
 class ConversationEvidence(Record):

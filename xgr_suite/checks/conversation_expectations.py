@@ -1,6 +1,7 @@
 """What a test says to an agent, and what it expects in return."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
@@ -17,6 +18,11 @@ Requirement: TypeAlias = Literal[
 
 def digest(*parts: Any) -> str:
     return hashlib.sha256(to_json(parts)).hexdigest()[:12]
+
+
+def _plain(text: str) -> str:
+    """Without differences that nobody sees, and that pasting into a sheet brings along."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\u202f", " ").strip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +79,7 @@ class Expectation:
 
     def fold(self, text: str) -> str:
         """Text as it is compared."""
-        return text.strip() if self.case_sensitive else text.strip().casefold()
+        return _plain(text) if self.case_sensitive else _plain(text).casefold()
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +123,7 @@ class Dialog:
         """A digest of the user's side alone, so it outlives a change of expectations."""
         # A digest would let a weak secret be guessed.
         context = {k: v for k, v in self.context.items() if not k.startswith(SECRET_PREFIX)}
-        return digest([(turn.user, turn.pick) for turn in self.turns], context, self.goal)
+        return digest([(_plain(turn.user), turn.pick) for turn in self.turns], context, self.goal)
 
     def scopes(self) -> Iterator[tuple[int | None, Expectation]]:
         """Each expectation with its turn, from 1; None for the whole conversation."""

@@ -165,6 +165,8 @@ def run(
                 reporter.begin(session.header)
                 summary = session.execute(report, fail_fast)
                 reporter.end(summary)
+                if summary.interrupted and out:
+                    terminal.err.print("Add --resume to the same command to finish the rest.")
                 history.save()
                 if session.preview:
                     remote.offer_to_kill(session.preview.network, choice, yes)

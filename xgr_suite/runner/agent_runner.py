@@ -27,6 +27,8 @@ from xgr_suite.settings import Settings
 _T = TypeVar("_T")
 # A row that waits for its human holds no slot, so more of those can be under way.
 _IDLE_ROWS_A_SLOT = 8
+# Not the URL: a local server may be on another port once it has been restarted.
+_IDENTITY = {"model", "agent", "environment", "version", "instructions", "parameters", "function"}
 
 
 class AgentRunner:
@@ -52,7 +54,7 @@ class AgentRunner:
         """What a stored result must have been run against to stand for this run."""
         names = [self._options.agent or name for name, _, _ in dialogs(case)]
         known = [(name, self._cast.profiles.known.get(name)) for name in names]
-        return repr([(n, p.model, p.agent, p.environment, p.version) for n, p in known if p])
+        return repr([(name, p and p.model_dump(include=_IDENTITY)) for name, p in known])
 
     def admit(self, cases: Sequence[Case]) -> None:
         """Raises before anything is sent if a profile or a key is missing."""
