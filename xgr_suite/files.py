@@ -1,10 +1,11 @@
 """Reading and writing files so that a failure names the file and loses nothing."""
 
+import glob
 import json
 import os
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os.path import realpath
 from pathlib import Path
 from typing import BinaryIO
@@ -43,9 +44,10 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 @contextmanager
 def atomic_writer(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A file that replaces `path` only once it is complete and on disk."""
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    partial = path.with_name(f".{path.name}.{os.getpid()}-{secrets.token_hex(4)}.partial")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
+        _sweep(path)
         try:
             with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
                 yield file
@@ -54,6 +56,27 @@ def atomic_writer(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def _sweep(path: Path) -> None:
+    """Removes what a writer of `path` left behind when it was killed."""
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*-*.partial"):
+        pid = leftover.name.split(".")[-2].partition("-")[0]
+        if pid.isdecimal() and not _is_running(int(pid)):
+            with suppress(OSError):
+                leftover.unlink()
+
+
+def _is_running(pid: int) -> bool:
+    if os.name != "posix":
+        return False  # Windows itself refuses to remove a file that is still open
+    try:
+        os.kill(pid, 0)
+    except (PermissionError, OverflowError):
+        return True
+    except ProcessLookupError:
+        return False
+    return True
 
 
 def write_text(path: Path, text: str, mode: int = 0o666) -> None:

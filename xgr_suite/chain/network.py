@@ -30,7 +30,7 @@ class Surroundings:
     allow_hosts: Sequence[str] = ()
     unreachable: Sequence[str] = ()
     rpcs: Mapping[str, str] = field(default_factory=dict)
-    on_real_reply: Callable[[HttpRequest, HttpReply, int], None] = lambda *_: None
+    on_real_reply: Callable[[HttpRequest, HttpReply, int], None] | None = None
     """Also told how often this case has made that request before."""
 
 

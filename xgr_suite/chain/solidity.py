@@ -27,7 +27,7 @@ _OUTPUTS = ["abi", "evm.bytecode.object", "evm.deployedBytecode.object"]
 
 class Compiler:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self._settings = Settings(root=settings.root, solidity=settings.solidity)
         self._compiled: dict[SoliditySource, Artifact] = {}
 
     def compile(self, source: SoliditySource) -> Artifact:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import rlp
 from eth_hash.auto import keccak
 
 from xgr_suite.chain.rpc import RpcError
@@ -24,16 +23,36 @@ class Transaction:
         return call | {"to": self.to} if self.to else call
 
     def signed(self, *, nonce: int, gas: int, gas_price: int, chain_id: int) -> bytes:
-        fields = [nonce, gas_price, gas, bytes_of(self.to or ""), self.value, self.data]
+        fields: list[int | bytes] = [
+            nonce,
+            gas_price,
+            gas,
+            bytes_of(self.to or ""),
+            self.value,
+            self.data,
+        ]
         signature = self.sender.sign(keccak(_rlp([*fields, chain_id, 0, 0])))
         r, s = int.from_bytes(signature[:32]), int.from_bytes(signature[32:64])
         return _rlp([*fields, signature[64] + 35 + 2 * chain_id, r, s])
 
 
-def _rlp(fields: list[object]) -> bytes:
-    # As plain bytes, since inferring each field's type is most of what rlp.encode would cost.
-    raw = [f.to_bytes((f.bit_length() + 7) // 8) if isinstance(f, int) else f for f in fields]
-    return bytes(rlp.encode(raw, infer_serializer=False))
+def _rlp(fields: list[int | bytes]) -> bytes:
+    """A flat list only. The rlp package takes longer over it than signing does."""
+    items = [_minimal(field) if isinstance(field, int) else field for field in fields]
+    return _framed(
+        b"".join(i if len(i) == 1 and i[0] < 0x80 else _framed(i, 0x80) for i in items), 0xC0
+    )
+
+
+def _framed(body: bytes, base: int) -> bytes:
+    if len(body) < 56:
+        return bytes([base + len(body)]) + body
+    length = _minimal(len(body))
+    return bytes([base + 55 + len(length)]) + length + body
+
+
+def _minimal(number: int) -> bytes:
+    return number.to_bytes((number.bit_length() + 7) // 8)
 
 
 def created_address(sender: str, nonce: int) -> str:

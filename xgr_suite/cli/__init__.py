@@ -15,6 +15,7 @@ from xgr_suite.cli import (
     explore,
     gas,
     init,
+    merge,
     node,
     recheck,
     results,
@@ -54,6 +55,7 @@ def _root(
 app.command()(run.run)
 app.command()(init.init)
 app.command()(recheck.recheck)
+app.command()(merge.merge)
 authoring.register(app)
 explore.register(app)
 results.register(app)

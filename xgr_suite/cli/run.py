@@ -43,6 +43,12 @@ def run(
     fail_under: Annotated[
         float | None, Option(metavar="PERCENT", min=0, max=100, help="Exit 1 below this coverage.")
     ] = None,
+    jobs: Annotated[
+        int,
+        Option("--jobs", "-j", metavar="N", min=0, max=1024, help="Workers; 0 decides by size."),
+    ] = 0,
+    shard: Annotated[str, Option(metavar="I/N", help="Run the Ith of N parts; see merge.")] = "",
+    dask: Annotated[str, Option(metavar="ADDRESS", help="Spread cases over a Dask cluster.")] = "",
     network: options.NetworkName = "",
     rpc_url: options.RpcUrl = "",
     explorer_url: options.ExplorerUrl = "",
@@ -99,6 +105,7 @@ def run(
     from xgr_suite.results.wording import printable
     from xgr_suite.runner.agent_options import probed, with_trials
     from xgr_suite.runner.last_failed import LastFailed
+    from xgr_suite.runner.shards import take_shard
     from xgr_suite.runner.suite import Run, select_cases
 
     choice = NetworkChoice(
@@ -108,6 +115,9 @@ def run(
     if choice.is_embedded and (dry_run or explorer_url):
         remedy = "Add --network or --rpc-url."
         raise BadInputError("--dry-run and --explorer-url are for remote networks", remedy=remedy)
+    if (dask or jobs > 1) and (record or not choice.is_embedded):
+        problem = "--jobs and --dask give each worker a chain of its own"
+        raise BadInputError(problem, remedy="Leave them out with --record and remote networks.")
     if resume and not out:
         raise BadInputError("there is nothing to resume", remedy="Name the earlier run: --out FILE")
     chosen = agents.AgentChoice(agent, agent_url, model, judge, judge_url, judge_model, user)
@@ -135,6 +145,7 @@ def run(
         agent_options = chosen.apply(settings, concurrency, throttle, capture)
         history = LastFailed(settings.root)
         cases = select_cases(paths or [], settings, keyword, agents.numbers(case or [], rows))
+        cases, part = take_shard(cases, shard) if shard else (cases, None)
         cases = history.narrow(cases) if last_failed else cases
         cases = (
             probed(cases) if probe else with_trials(cases, threads, requests, repeat, min_passes)
@@ -155,6 +166,7 @@ def run(
                 cases, settings, password_file, stored, resume, agent_options, network=choice
             )
             session.allow_commands, session.record = allow_commands, record
+            session.jobs, session.dask, session.shard = jobs, dask, part
             session.confirm_traffic = agents.traffic_question(settings, yes)
             with session:
                 if session.preview:

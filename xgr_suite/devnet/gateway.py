@@ -95,7 +95,8 @@ class Gateway:
 
             with self._while_outside():
                 reply = outside.fetch(request)
-            self._surroundings.on_real_reply(request, reply, self._calls[exact])
+            if self._surroundings.on_real_reply:
+                self._surroundings.on_real_reply(request, reply, self._calls[exact])
             self._calls[exact] += 1
             return reply
         wanted = f"{request.method} {path}"

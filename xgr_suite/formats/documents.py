@@ -74,7 +74,9 @@ class Place:
         """The JSON document that this string holds."""
         if not isinstance(self.data, str):
             return self
-        return Place(self.file, _parse_json(self.data, f"{self}, inside the string"), (), self.path)
+        return Place(
+            self.file, _parse_json(self.data, lambda: f"{self}, inside the string"), (), self.path
+        )
 
     def _explained(self, error: ValidationError) -> BadInputError:
         # Of a union's complaints, the one that got furthest is about what the author meant.
@@ -108,10 +110,10 @@ def read_document(path: Path) -> Place:
         from xgr_suite.formats import yaml_data
 
         return Place(path, yaml_data.load(text, path))
-    return Place(path, _parse_json(text, str(path)))
+    return Place(path, _parse_json(text, path.__str__))
 
 
-def _parse_json(text: str, source: str) -> Any:
+def _parse_json(text: str, source: Callable[[], str]) -> Any:
     try:
         return jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError as error:
@@ -125,7 +127,7 @@ def _parse_json(text: str, source: str) -> Any:
         elif "recursion" in problem:
             problem, remedy = "it nests deeper than 200 levels", "Flatten the data."
         raise BadInputError(
-            f"invalid JSON: {problem}", place=source + position, remedy=remedy
+            f"invalid JSON: {problem}", place=source() + position, remedy=remedy
         ) from None
 
 

@@ -49,7 +49,7 @@ def load(text: str, file: Path) -> Any:
         raise BadInputError(
             f"invalid YAML: {problem}",
             place=f"{file}:{mark.line + 1}:{mark.column + 1}" if mark else str(file),
-            remedy="Check the indentation. Quote text that holds `: ` or starts with [ { * &",
+            remedy="Indent with plain spaces, and quote text that holds `: ` or starts with [ { *",
         ) from None
     return None if root is None else _Builder(file, len(text) + MAX_ALIASED_VALUES).build(root, 0)
 

@@ -24,7 +24,7 @@ from xgr_suite.xdala.faults import EvaluationError
 from xgr_suite.xdala.payload import WAKE_UP_KEY
 
 _OCCURRENCE = re.compile(r"(.*?)\s*(?:#([1-9]\d{0,8}))?")
-_ROUTE = re.compile(r"(?:([A-Za-z]+)\s+)?(?:https?://)?([^/\s:]*)(?::\d+)?(/[^\s?]*)")
+_ROUTE = re.compile(r"(?:((?i:GET|POST|PUT|PATCH))\s+)?(?:https?://)?([^/\s:]*)(?::\d+)?(/[^\s?]*)")
 _OUTCOMES: dict[str, Json] = {
     "valid": {"valid": True},
     "invalid": {"valid": False},
@@ -39,7 +39,7 @@ def route_of(text: str, place: Place) -> tuple[str, str, str]:
     if not (route := _ROUTE.fullmatch(text.strip())):
         raise place.error(
             f"{text!r} is not a route",
-            "Write a method and a path with no query, as in GET /fx/latest.",
+            "Write GET, POST, PUT or PATCH and a path with no query, as in GET /fx/latest.",
         )
     return (route[1] or "GET").upper(), route[2].lower(), route[3]
 

@@ -61,6 +61,13 @@ class CaseResult(ChainEvidence):
         return self.conversation is not None and not self.observations
 
 
+class Shard(Record):
+    index: int = Field(ge=1)
+    count: int = Field(ge=1, le=999_999)
+    suite: str
+    """A digest of all the cases that were split."""
+
+
 class RunHeader(Record):
     kind: Literal["xgr-suite.result"]
     version: Literal[1]
@@ -69,6 +76,7 @@ class RunHeader(Record):
     tool: str
     network: str
     development_accounts: list[str] = Field(default_factory=list)
+    shard: Shard | None = None
 
 
 class Gate(Record):

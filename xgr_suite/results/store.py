@@ -57,7 +57,9 @@ class Journal:
 
     def finish(self, header: RunHeader, summary: RunSummary) -> None:
         """Streams the bundle into place. The journal goes only once the bundle is safe."""
-        head = to_json(header.model_dump() | summary.model_dump(exclude_none=True))[:-1]
+        head = to_json(
+            header.model_dump(exclude_none=True) | summary.model_dump(exclude_none=True)
+        )[:-1]
         compress = self._out.suffix.lower() == ".gz"
         with (
             atomic_writer(self._out) as file,
@@ -69,14 +71,17 @@ class Journal:
                 line = self._file.readline()
                 out.write((b",\n" if number else b"\n") + line[len(_CASE) : -2])
             out.write(b"\n]}\n")
+        self.discard()
+
+    def discard(self) -> None:
         self._file.close()
-        self.path.unlink()
+        self.path.unlink(missing_ok=True)
 
     def close(self) -> None:
-        is_empty = not self._file.closed and not self._file.seek(0, 2)
-        self._file.close()
-        if is_empty:
-            self.path.unlink()
+        with suppress(OSError):  # on a full disk the last line is still unwritten, and is lost
+            self._file.close()
+        if not self._offsets:
+            self.discard()
 
 
 def _graphs_json(graphs: dict[str, Graph]) -> bytes:

@@ -71,7 +71,7 @@ class ChainRunner:
     allow_commands: bool = False
 
     def __post_init__(self) -> None:
-        self._compiler = Compiler(self.settings)
+        self.compiler = Compiler(self.settings)
         # For `talk` steps. A run puts its own here, with its options.
         self.agents = AgentRunner(self.settings, AgentOptions())
 
@@ -100,7 +100,7 @@ class ChainRunner:
         readers = [alias for alias in all_aliases(case) if alias in signing or alias in development]
         existing = self.target.settings.contracts
         return Deployer(
-            self.network, self._compiler, self.signers, book.known, readers, existing, reuse
+            self.network, self.compiler, self.signers, book.known, readers, existing, reuse
         )
 
     def require_consent(self, case: ChainCase, book: AddressBook) -> None:

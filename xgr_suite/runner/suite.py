@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections import Counter
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -23,6 +23,7 @@ from xgr_suite.results.model import (
     Problem,
     RunHeader,
     RunSummary,
+    Shard,
 )
 from xgr_suite.results.store import Journal, journalled_cases
 from xgr_suite.runner.agent_options import AgentOptions, Traffic, traffic
@@ -81,6 +82,10 @@ class Run:
     allow_commands: bool = False
     record: Path | None = None
     """Where to save the replies of real API calls."""
+    jobs: int = 0
+    """Worker processes for chain cases; 0 takes as many as the suite pays for."""
+    dask: str = ""
+    shard: Shard | None = None
     preview: "Preview | None" = field(default=None, init=False)
     """On a remote network, what `execute` would send. Entering sends nothing."""
 
@@ -94,6 +99,7 @@ class Run:
             started_at=datetime.now(UTC).isoformat(timespec="seconds"),
             tool=f"xgr-suite {__version__}",
             network=LOCAL_NETWORK,
+            shard=self.shard,
         )
         self._agents = AgentRunner(self.settings, self.agent_options, self.password_file)
         earlier = Resumption(self.cases, self.out if self.resume else None, self._fingerprint)
@@ -165,14 +171,35 @@ class Run:
     def _run_cases(self, deliver: Callable[[int, CaseResult], bool]) -> None:
         """`deliver` says whether to go on. Conversations come last, several at a time."""
         conversations = []
-        for position, case in self._to_run:
-            if isinstance(case, ConversationCase):
-                conversations.append((position, case))
-                continue
-            if not deliver(position, self.one(case)):
-                return
+        away, results = self._spread()
+        with closing(results):
+            for position, case in self._to_run:
+                if isinstance(case, ConversationCase):
+                    conversations.append((position, case))
+                elif not deliver(position, next(results) if position in away else self.one(case)):
+                    return
         if conversations:
             self._agents.run(conversations, deliver)
+
+    def _spread(self) -> tuple[Container[int], Generator[CaseResult, None, None]]:
+        """The positions of the cases that run elsewhere, and their results in that order."""
+        nowhere: tuple[Container[int], Generator[CaseResult, None, None]] = (
+            (),
+            (r for r in list[CaseResult]()),
+        )
+        if not (runner := self._chain) or not self.network.is_embedded or self.record:
+            return nowhere
+        cases = {n: case for n, case in self._to_run if isinstance(case, ChainCase)}
+        from xgr_suite.runner import cluster, workers
+
+        count = min(self.jobs or workers.workers_for(len(cases), self.settings), len(cases))
+        if count < 2 and not self.dask:
+            return nowhere
+        cases = {n: case for n, case in cases.items() if workers.can_travel(case, runner)}
+        if not self.dask:
+            return cases, workers.on_this_machine(runner, list(cases.values()), count)
+        cases = {n: c for n, c in cases.items() if cluster.holds_no_stored_key(c, runner.signers)}
+        return cases, cluster.on_a_cluster(runner, list(cases.values()), self.dask)
 
     def _fingerprint(self, case: Case) -> str:
         network = f"{self.network.name or LOCAL_NETWORK} {self.network.rpc_url}"

@@ -24,6 +24,9 @@ class Account:
         """r, s and the recovery id. The same digest always gives the same signature."""
         return self._key.sign_recoverable(digest, hasher=None)
 
+    def __reduce__(self) -> tuple[type["Account"], tuple[str, bytes]]:
+        return Account, (self.alias, self.secret)
+
     def __repr__(self) -> str:
         return f"Account({self.alias!r}, {self.address})"
 

@@ -28,6 +28,9 @@ class HeldAccount(Account):
         self.alias, self.address, self.expires_at = alias, address, expires_at
         self._fingerprint = fingerprint
 
+    def __reduce__(self) -> Any:
+        return HeldAccount, (self.alias, self.address, self._fingerprint, self.expires_at)
+
     def sign(self, digest: bytes) -> bytes:
         if (signature := _ask("sign", self._fingerprint, digest.hex())) is None:
             remedy = f"Run: xgr-suite signer unlock {self.alias} --ttl 1h"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from coincurve import PublicKey
@@ -116,6 +117,7 @@ def _verified(envelope: Json, kinds: tuple[str, ...], chain_id: int, now: int) -
     return Permit(kind, signer, message)
 
 
+@cache
 def _pairs(form: str) -> list[list[str]]:
     return [field.split() for field in form.split(",")]
 

@@ -1,13 +1,14 @@
 """A step on the chain: the transaction that the engine sends, and the receipt that it leaves."""
 
-import json
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import eth_abi
+import jiter
 
+from xgr_suite.errors import ChainError
 from xgr_suite.records import Json
+from xgr_suite.xdala import words
 from xgr_suite.xdala.abi import bytes_of, hex_of, signature, text_hash
 from xgr_suite.xdala.values import ZERO_ADDRESS, compact_json
 
@@ -76,17 +77,17 @@ class StepTransaction:
     @cached_property
     def calldata(self) -> bytes:
         grant, call = self.grant, self.call
-        parties = map(bytes_of, (grant.owner, self.engine_account, grant.orchestration))
+        parties = [int(a, 16) for a in (grant.owner, self.engine_account, grant.orchestration)]
+        ostc = (grant.ostc_id.encode(), int.from_bytes(grant.ostc_hash))
         terms = (grant.session_id, grant.max_total_gas, grant.expiry, grant.session_id)
-        inner = (bytes_of(call.to), call.data, call.value, call.gas_limit)
-        rule = (bytes_of(self.rule_address), self.rule_hash)
-        return EXECUTE.selector + eth_abi.encode(
-            EXECUTE.inputs,
-            (
-                (*parties, grant.ostc_id, grant.ostc_hash, *terms, grant.chain_id),
+        inner = (int(call.to, 16), call.data, call.value, call.gas_limit)
+        rule = (int(self.rule_address, 16), int.from_bytes(self.rule_hash))
+        return EXECUTE.selector + words.pack_tuples(
+            [
+                (*parties, *ostc, *terms, grant.chain_id),
                 (*inner, self.validation_gas, 0, 0, self.grant_seconds, self.grant_fee_per_year),
-                (self.iteration, self.step_id, *rule, *self._documents),
-            ),
+                (self.iteration, self.step_id.encode(), *rule, *self._documents),
+            ]
         )
 
     @cached_property
@@ -116,8 +117,8 @@ def billed_gas_of(calldata: bytes) -> int:
 
 def _evm_gas(calldata: bytes, logged: list[bytes], call: Call) -> int:
     zeros = calldata.count(0)
-    words = len(_META.inputs) + len(_EXTRAS.inputs) + sum(1 + _words(text) for text in logged)
-    logs = 2 * 750 + 8 * 32 * words
+    size = len(_META.inputs) + len(_EXTRAS.inputs) + sum(1 + _words(text) for text in logged)
+    logs = 2 * 750 + 8 * 32 * size
     return 21_000 + 4 * zeros + 16 * (len(calldata) - zeros) + logs + call_gas(call)
 
 
@@ -164,13 +165,32 @@ def decode_receipt(receipt: Json) -> StepReceipt | None:
     }
     if META_TOPIC not in logs:
         return None
-    meta = eth_abi.decode(_META.inputs, logs[META_TOPIC])
-    gas_used, extras = (
-        eth_abi.decode(_EXTRAS.inputs, logs[EXTRAS_TOPIC]) if EXTRAS_TOPIC in logs else (0, b"")
-    )
-    fields: list[Any] = [*meta[:-3], *map(_document, meta[-3:]), gas_used, _document(extras)]
-    return StepReceipt(receipt["transactionHash"], *fields)
+    meta, extras = logs[META_TOPIC], logs.get(EXTRAS_TOPIC) or words.pack([0, b""])
+    try:
+        return StepReceipt(
+            tx_hash=receipt["transactionHash"],
+            session_id=words.number(meta, 0),
+            iteration=words.number(meta, 1),
+            orchestration=hex_of(words.word(meta, 2)[12:]),
+            ostc_id=words.blob(meta, 3).decode(),
+            ostc_hash=words.word(meta, 4),
+            step_id=words.blob(meta, 5).decode(),
+            rule_address=hex_of(words.word(meta, 6)[12:]),
+            rule_hash=words.word(meta, 7),
+            exec_contract=hex_of(words.word(meta, 8)[12:]),
+            exec_result=bool(words.number(meta, 9)),
+            payload=_document(words.blob(meta, 10)),
+            api_saves=_document(words.blob(meta, 11)),
+            contract_saves=_document(words.blob(meta, 12)),
+            call_gas_used=words.number(extras, 0),
+            extras=_document(words.blob(extras, 1)),
+        )
+    except ValueError as error:
+        problem = f"the receipt of {receipt['transactionHash']} cannot be decoded: {error}"
+        raise ChainError(problem, remedy="Check that the explorer is that of this chain.") from None
 
 
 def _document(data: bytes) -> Json:
-    return (json.loads(data) if data else None) or {}
+    if not isinstance(document := (jiter.from_json(data) if data else None) or {}, dict):
+        raise ValueError("one of its documents is not an object")
+    return document

@@ -17,12 +17,9 @@ from xgr_suite.xdala.casts import cast
 from xgr_suite.xdala.cel import (
     Expression,
     compile_expression,
-    consensus,
-    helpers,
-    standard,
     syntax,
-    times,
 )
+from xgr_suite.xdala.cel.expression import FUNCTIONS, METHODS
 from xgr_suite.xdala.faults import EvaluationError, HardError
 from xgr_suite.xdala.rule import Branch, ContractRead, Execution, Extract, Rule, Typed, parse_rule
 from xgr_suite.xdala.templates import Resolvable, classify, template
@@ -30,8 +27,6 @@ from xgr_suite.xdala.values import ZERO_ADDRESS, compact_json
 
 ENGINE_NAMES = {"from", "pid"}
 _ABORTS = "A process aborts on this. Correct the rule."
-_FUNCTIONS = standard.FUNCTIONS | times.FUNCTIONS | helpers.FUNCTIONS | consensus.FUNCTIONS
-_METHODS = standard.METHODS | times.METHODS
 _FOREIGN_SYNTAX = re.compile(r"\$(?:input|api)\.|\$\{")
 
 
@@ -144,7 +139,7 @@ def _text_findings(text: _Text) -> Iterator[Finding]:
 def _function_findings(expression: Expression, place: Place) -> Iterator[Finding]:
     for call in (n.call_expr for n in syntax.walk(expression.tree) if n.HasField("call_expr")):
         is_method = call.HasField("target")
-        name, table = call.function, _METHODS if is_method else _FUNCTIONS
+        name, table = call.function, METHODS if is_method else FUNCTIONS
         # Operators are calls too, with names such as `_+_` and `@in`.
         if name[0].isalpha() and (name, len(call.args) + is_method) not in table:
             known = [known for known, _ in table]

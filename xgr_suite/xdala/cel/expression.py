@@ -12,8 +12,8 @@ from xgr_suite.xdala.cel.syntax import Node
 from xgr_suite.xdala.faults import EvaluationError, HardError, MissingKeysError
 from xgr_suite.xdala.values import Uint, show
 
-_FUNCTIONS = standard.FUNCTIONS | times.FUNCTIONS | helpers.FUNCTIONS | consensus.FUNCTIONS
-_METHODS = standard.METHODS | times.METHODS
+FUNCTIONS = standard.FUNCTIONS | times.FUNCTIONS | helpers.FUNCTIONS | consensus.FUNCTIONS
+METHODS = standard.METHODS | times.METHODS
 
 
 @dataclass(slots=True)
@@ -184,7 +184,7 @@ def _call(name: str, is_method: bool, parts: list[_Code]) -> _Code:
         return _not_strictly_false(*parts)
     if name in operators.ARITHMETIC:
         return _arithmetic(operators.ARITHMETIC[name], *parts)
-    table = _METHODS if is_method else _FUNCTIONS
+    table = METHODS if is_method else FUNCTIONS
     function = operators.OPERATORS.get(name) or table.get((name, len(parts)))
     if function is None:
         return _failing(_unknown_function(name, is_method, [known for known, _ in table]))

@@ -1,0 +1,85 @@
+"""Splitting a run over CI jobs, and putting the parts together again."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from xgr_suite.checks.verdicts import Status
+from xgr_suite.errors import BadInputError
+from xgr_suite.formats.cases import Case
+from xgr_suite.results.model import RunHeader, RunSummary, Shard
+from xgr_suite.results.store import Journal, read_result
+
+
+def take_shard(cases: Sequence[Case], spelling: str) -> tuple[list[Case], Shard]:
+    """Cases are dealt out in turn, so that slow files are shared."""
+    match = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", spelling)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise BadInputError(f"{spelling!r} is not a shard", remedy="Write it as in 2/4, from 1.")
+    index, count = int(match[1]), int(match[2])
+    if count > len(cases):
+        problem = f"{len(cases)} cases cannot fill {count} shards"
+        raise BadInputError(problem, remedy="Use fewer shards.")
+    listing = ascii([(case.file.name, case.id) for case in cases]).encode()
+    shard = Shard(index=index, count=count, suite=hashlib.sha256(listing).hexdigest()[:16])
+    return list(cases[index - 1 :: count]), shard
+
+
+def merge(paths: Sequence[Path], out: Path) -> RunSummary:
+    """Shards must be all there, each once: a missing one would pass for a success."""
+    headers: list[RunHeader] = []
+    statuses: list[Status] = []
+    rows: Counter[Status] = Counter()
+    duration_ms, interrupted, gate = 0.0, False, None
+    seen: dict[tuple[str, str], Path] = {}
+    with closing(Journal(out)) as journal:
+        try:
+            for path in paths:
+                bundle = read_result(path)
+                headers.append(RunHeader.model_validate(dict(bundle)))
+                _require_fit(headers, path)
+                shard = bundle.shard
+                for turn, case in enumerate(bundle.cases):
+                    if (case.file, case.id) in seen:
+                        problem = f"the case {case.title!r} is also in {seen[case.file, case.id]}"
+                        raise BadInputError(problem, place=str(path), remedy="Merge each run once.")
+                    seen[case.file, case.id] = path
+                    journal.append(case, turn * shard.count + shard.index if shard else None)
+                    statuses.append(case.status)
+                    rows[case.status] += case.is_row
+                duration_ms = max(duration_ms, bundle.duration_ms)
+                interrupted, gate = interrupted or bundle.interrupted, gate or bundle.gate
+            _require_all(headers)
+        except BadInputError:
+            journal.discard()
+            raise
+        summary = RunSummary.of(statuses, duration_ms, interrupted).gated(
+            gate.required if gate else None, rows
+        )
+        accounts = list(dict.fromkeys(a for header in headers for a in header.development_accounts))
+        journal.finish(
+            headers[0].model_copy(update={"shard": None, "development_accounts": accounts}), summary
+        )
+    return summary
+
+
+def _require_fit(headers: list[RunHeader], path: Path) -> None:
+    first, last = (
+        (h.network, h.shard and (h.shard.suite, h.shard.count)) for h in (headers[0], headers[-1])
+    )
+    if first != last:
+        problem = "this is not a part of the same run as the first result"
+        raise BadInputError(problem, place=str(path), remedy="Run every shard on the same tests.")
+
+
+def _require_all(headers: list[RunHeader]) -> None:
+    if shard := headers[0].shard:
+        present = {header.shard.index for header in headers if header.shard}
+        if missing := sorted(set(range(1, shard.count + 1)) - present):
+            listed = ", ".join(f"{index}/{shard.count}" for index in missing[:8])
+            raise BadInputError(
+                f"these shards are missing: {listed}", remedy="Name their results too."
+            )
