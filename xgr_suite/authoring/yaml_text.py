@@ -77,15 +77,16 @@ def _text(text: str) -> str:
     return text if is_plain else DoubleQuotedScalarString(text)
 
 
-def append_steps(document: Place, steps: list[Json]) -> None:
-    """Adds to a scenario as text, so its comments, spellings and line endings stay as they are."""
+def append_steps(document: Place, steps: list[Json], key: str = "steps") -> None:
+    """Adds to a list as text, so comments, spellings and line endings stay as they are."""
     path = document.file
     text = read_text(path)
     root = YAML(typ="safe", pure=True).compose(text)
-    listed = next((value for key, value in root.value if key.value == "steps"), root)
+    listed = next((value for name, value in root.value if name.value == key), root)
     if listed.flow_style:
-        at = listed.value[-1].end_mark.index
+        at = listed.value[-1].end_mark.index if listed.value else listed.end_mark.index - 1
         addition = "".join(f", {json.dumps(step, ensure_ascii=False)}" for step in steps)
+        addition = addition if listed.value else addition.removeprefix(", ")
     else:
         lines = text[: listed.end_mark.index].splitlines(keepends=True)
         # A block ends where the next key begins; the comments just before it belong to that key.
@@ -97,10 +98,10 @@ def append_steps(document: Place, steps: list[Json]) -> None:
         )
         addition = addition.replace("\n", "\r\n" if "\r\n" in text else "\n")
     edited = text[:at] + addition + text[at:]
-    if _reading(edited, path) != document.data | {"steps": document.data["steps"] + steps}:
-        raise document.at("steps").error(
-            "steps cannot be added to this list without changing the rest of the file",
-            "Write `steps` as a plain list, with no anchor or merge, or add the checks by hand.",
+    if _reading(edited, path) != document.data | {key: document.data[key] + steps}:
+        raise document.at(key).error(
+            f"{key} cannot be added to this list without changing the rest of the file",
+            f"Write `{key}` as a plain list, with no anchor or merge, or add the checks by hand.",
         )
     encoding = json.detect_encoding(read_bytes(path))
     with atomic_writer(path.resolve(), path.stat().st_mode & 0o777) as file:

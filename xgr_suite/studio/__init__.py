@@ -1,0 +1,1 @@
+"""Building and reviewing agent suites: playground, drafts, inspection and interchange."""

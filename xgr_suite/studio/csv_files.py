@@ -1,0 +1,41 @@
+"""Editing a user's CSV file. Titles, blank rows, separator, encoding and line ends all stay."""
+
+import csv
+import io
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from xgr_suite.files import atomic_writer, read_bytes, read_text
+from xgr_suite.formats.tables import Table, as_text_cell
+
+
+class CsvFile:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        text = read_text(table.file)
+        self._encoding = json.detect_encoding(read_bytes(table.file))
+        self._line_end = "\r\n" if "\r\n" in text else "\n"
+        lines = io.StringIO(text, newline="")
+        self.records = list(csv.reader(lines, delimiter=table.separator, skipinitialspace=True))
+
+    def append(self, rows: Sequence[Mapping[str, str]]) -> None:
+        """By header. A column that is not there yet is added at the right."""
+        known = self._table.headers
+        added = [
+            name for name in dict.fromkeys(k for row in rows for k in row) if name not in known
+        ]
+        for number, record in enumerate(self.records, 1):
+            if [cell.strip() for cell in record] == known:
+                record += added
+            elif number > self._table.header_row and any(record):
+                record += [""] * (len(known) + len(added) - len(record))
+        names = [*known, *added]
+        self.records += [[as_text_cell(row.get(name, "")) for name in names] for row in rows]
+
+    def write(self, path: Path) -> None:
+        text = io.StringIO(newline="")
+        writer = csv.writer(text, delimiter=self._table.separator, lineterminator=self._line_end)
+        writer.writerows(self.records)
+        with atomic_writer(path.resolve(), self._table.file.stat().st_mode & 0o777) as file:
+            file.write(text.getvalue().encode(self._encoding))
