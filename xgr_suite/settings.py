@@ -48,6 +48,8 @@ class AgentProfile(Section):
     model: str = ""
     stream: bool = False
     parameters: dict[str, Any] = {}
+    omit: list[str] = []
+    """Parameters that this server refuses, such as `max_tokens`."""
     shows_tools: bool = False
     # watsonx
     agent: str = ""

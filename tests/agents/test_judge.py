@@ -165,3 +165,15 @@ def test_calibration_finds_a_judge_that_passes_anything(project, is_right, code,
         profile(project, kind="openai", url=judge.url)
         done = command("agent", "calibrate", "a")
     assert (done.code, done.output.splitlines()[-1]) == (code, f"{tally} of 6 right")
+
+
+def test_recheck_asks_before_much_traffic_and_a_profile_can_omit_a_parameter(project, agent):
+    run(suite(project, {"input": "Hi"}, evaluators={"safety": 70}), *agent.as_agent)
+    with chat_server(lambda m: ruling(m, score=80)) as judge:
+        profile(project, kind="openai", url=judge.url, omit=["max_tokens"])
+        with (project.folder / "xgr-suite.toml").open("a") as settings:
+            settings.write('\n[sheets]\njudge = "a"\nconfirm_above = 2')
+        assert (run("out.json", verb="recheck").code, judge.seen) == (2, [])
+        assert (run("suite.yaml", *agent.as_agent, "--resume").code, len(agent.seen)) == (1, 1)
+        assert run("out.json", "--yes", verb="recheck").statuses == ["passed"]
+    assert {"temperature", "max_tokens"} & judge.seen[0].json.keys() == {"temperature"}

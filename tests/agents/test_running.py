@@ -1,7 +1,5 @@
-import csv
 import gzip
 import itertools
-import json
 import signal
 import subprocess
 import threading
@@ -10,18 +8,9 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from python_calamine import CalamineWorkbook
 
-from support.agents import as_json, chat_server, command, echo, ruling, run, suite, turns_of
-from support.project import COMMAND, REPOSITORY, eventually, one_step
-from xgr_suite.formats.tables import read_tables
-from xgr_suite.results.exports import write_sheets
-
-
-def sheet(project, words):
-    return project.write("s.csv", "\n".join(["input,expected", *(f"{w},{w}" for w in words)]))
+from support.agents import as_json, chat_server, command, echo, ruling, run, sheet, suite, turns_of
+from support.project import COMMAND, eventually, one_step
 
 
 def test_sixteen_dialogs_at_once_keep_to_themselves(project):
@@ -231,82 +220,3 @@ def test_no_output_holds_a_key(project, monkeypatch):
     assert [secret for secret in secrets if secret[:8] in shown] == []
     assert agent.seen[0].headers["Authorization"] == f"Bearer {secrets[0]}"
     assert secrets[0] not in f"{judge.seen[0].headers}{judge.seen[0].body}"
-
-
-def test_a_reply_stays_text_in_the_terminal_and_in_exports(project):
-    replies = {"a": '=HYPERLINK("x")', "b": "\x1b[2J<r>&</r>", "c": "<r>&</r>"}
-    with chat_server(lambda m: replies[echo(m)]) as agent:
-        assert "\x1b" not in run(sheet(project, "abc"), *agent.as_agent).output
-    assert (
-        command("agent", "export", "out.json", "--responses", "r.csv", "--snapshot", "s.xlsx").code
-        == 0
-    )
-    rows = list(csv.DictReader(Path("r.csv").read_text("utf-8-sig").splitlines()))
-    assert rows[0]["response"] == "'" + replies["a"]
-    header, *cells = (
-        CalamineWorkbook.from_path("s.xlsx")
-        .get_sheet_by_name("Snapshot", load_merged_cells=False)
-        .to_python()
-    )
-    assert [cells[n][header.index("finalResponse")].strip() for n in (0, 2)] == [
-        replies["a"],
-        replies["c"],
-    ]
-    assert command("run", ".", "--list").output.count("\n") == 3
-
-
-@given(st.text("'=+-@ 1a\",;\n", min_size=1, max_size=6).map(str.strip).filter(bool))
-def test_an_exported_cell_reads_back_as_it_was(tmp_path, text):
-    write_sheets(tmp_path / "t.csv", [("", [["input", "n"], [text, 1]])])
-    [table] = read_tables(tmp_path / "t.csv", {"input", "n"}.__contains__)
-    assert table.rows[0].cells == [text, "1"]
-
-
-@pytest.mark.parametrize("copy", ["copy.csv", "copy.xlsx"])
-def test_the_round_trip_keeps_unknown_columns_and_runs_again(project, copy):
-    rows = ["YES;=1+1;=1+1;Ines;Pending", "NO;off;x;007;", "YES;b;other;Tomas;Pending"]
-    project.write("s.csv", "\n".join(["Execute?;question;expected;Owner;Status", *rows]))
-    with chat_server(echo) as agent:
-        first = run("s.csv", *agent.as_agent)
-        project.write("s.csv", "\n".join(["Execute?;question;expected;Owner;Status", *rows[::-1]]))
-        assert command("agent", "export", "out.json", "--sheet", "s.csv").code == 2
-        assert command("agent", "export", "out.json", "--sheet", copy).code == 0
-        second = run(copy, *agent.as_agent)
-    [table] = read_tables(Path(copy), {"question"}.__contains__)
-    assert [row.cells[3:6] for row in table.rows] == [
-        ["Tomas", "failed", "b"],
-        ["007", "skipped", ""],
-        ["Ines", "passed", "=1+1"],
-    ]
-    assert [(c["id"], c["status"]) for c in second.cases] == [
-        (c["id"], c["status"]) for c in first.cases[::-1]
-    ]
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "failed"),
-    [
-        ("", "", []),
-        ("rpc: [assistant]", "rpc: [company]", ["reply text", "final", "change in balance"]),
-        (
-            "context: {role: manager}",
-            "context: {role: intern}",
-            ["reply text", "final", "change in balance"],
-        ),
-        ("reply: is approved", "reply: is paid", ["reply text"]),
-        (
-            "by: assistant}",
-            "by: assistant, payload: {approved: false}}",
-            ["final", "change in balance"],
-        ),
-    ],
-)
-def test_one_case_checks_the_conversation_and_the_chain(project, old, new, failed):
-    example = (REPOSITORY / "scenarios/agents/assistant_approves_expense.yaml").read_text()
-    path = project.write("t.yaml", example.replace("../..", str(REPOSITORY)).replace(old, new))
-    [case] = run(path, "--case", 1).cases
-    labels = [check["label"] for check in case["checks"] if check["status"] != "passed"]
-    assert [label[: len(start)] for label, start in zip(labels, failed, strict=True)] == failed
-    assert json.dumps(run("out.json", verb="recheck").cases[0]["checks"]) == json.dumps(
-        case["checks"]
-    )

@@ -96,3 +96,7 @@ def profile(project, name="a", **keys):
 
 def turns_of(case, attempt=0):
     return case["conversation"]["attempts"][attempt]["turns"]
+
+
+def sheet(project, words):
+    return project.write("s.csv", "\n".join(["input,expected", *(f"{w},{w}" for w in words)]))

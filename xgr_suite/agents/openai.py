@@ -26,6 +26,7 @@ class OpenAi(Transport):
         """The first choice, with its message's `content` as text."""
         profile = self.profile
         body = {"messages": messages, **extra, **profile.parameters}
+        body = {key: value for key, value in body.items() if key not in profile.omit}
         body |= {"model": profile.model} if profile.model else {}
         body |= {"stream": True} if profile.stream else {}
         url, timeout = completions_url(profile.url), profile.timeout_seconds

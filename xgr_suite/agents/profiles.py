@@ -23,7 +23,7 @@ EXAMPLE = "example"
 _EVERY_KIND = "kind version instructions timeout_seconds"
 _REMOTE = "url key_env headers"
 _KEYS = {
-    "openai": f"{_REMOTE} model stream parameters shows_tools",
+    "openai": f"{_REMOTE} model stream parameters omit shows_tools",
     "watsonx": f"{_REMOTE} agent environment auth token_url username developer_edition",
     "a2a": _REMOTE,
     "http": f"{_REMOTE} body fields",

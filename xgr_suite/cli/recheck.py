@@ -21,6 +21,7 @@ def recheck(
     judge_url: agents.JudgeUrl = "",
     judge_model: agents.JudgeModel = "",
     concurrency: agents.Concurrency = None,
+    yes: options.Yes = False,
     password_file: options.PasswordFile = None,
 ) -> None:
     """Judge a stored run against edited expectations, without running it."""
@@ -43,7 +44,8 @@ def recheck(
     reporter, journal = Reporter(cases, [], verbose), Journal(out) if out else None
     statuses = []
     rows: Counter[Status] = Counter()
-    for judged in stored_runs.recheck(bundle, cases, settings, password_file):
+    confirm = agents.traffic_question(settings, yes)
+    for judged in stored_runs.recheck(bundle, cases, settings, password_file, confirm):
         statuses.append(judged.status)
         rows[judged.status] += judged.is_row
         reporter.case(judged)

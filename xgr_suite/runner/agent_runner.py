@@ -13,13 +13,13 @@ from xgr_suite.agents.transport import Chat, Transport, understood
 from xgr_suite.agents.wire import AgentError, Wire
 from xgr_suite.checks.conversation_evidence import Conversation, ConversationEvidence
 from xgr_suite.checks.conversation_expectations import Dialog
-from xgr_suite.checks.conversation_questions import questions
+from xgr_suite.checks.conversation_questions import Question, questions
 from xgr_suite.formats.actions import Converse
 from xgr_suite.formats.cases import Case, ChainCase, ConversationCase
 from xgr_suite.records import Json
 from xgr_suite.results.model import CaseResult, Problem
 from xgr_suite.runner.agent_cast import Cast
-from xgr_suite.runner.agent_options import AgentOptions, dialogs, talks
+from xgr_suite.runner.agent_options import AgentOptions, Traffic, dialogs, talks
 from xgr_suite.runner.agent_verdicts import conclude_row
 from xgr_suite.runner.blanks import blank_result
 from xgr_suite.settings import Settings
@@ -132,7 +132,9 @@ class AgentRunner:
             result = self._cast.redactor(dialog.context).case(result)
         return result
 
-    def judge_later(self, pairs: Sequence[tuple[Case, CaseResult]]) -> None:
+    def judge_later(
+        self, pairs: Sequence[tuple[Case, CaseResult]], confirm: Callable[[Traffic], None]
+    ) -> None:
         """Adds to stored conversations the answers that the tests now need and they lack."""
         waiting = [
             (dialog, attempt, stored.conversation)
@@ -141,7 +143,7 @@ class AgentRunner:
             for _, dialog, _ in dialogs(case)
             if isinstance(case, ChainCase) or stored.stimulus == dialog.script
             for attempt in stored.conversation.attempts
-            if any(questions(dialog))
+            if _unanswered(dialog, attempt)
         ]
 
         async def work(wire: Wire) -> None:
@@ -150,6 +152,8 @@ class AgentRunner:
 
         self._cast.engage((entry[2].agent for entry in waiting), bool(waiting), simulator=False)
         if self._cast.judge:
+            asked = sum(len(_unanswered(dialog, attempt)) for dialog, attempt, _ in waiting)
+            confirm(Traffic(conversations=len(waiting), judge=asked))
             self._on_wire(lambda wire: _all(work(wire) for _ in range(self._limit)))
 
     def _on_wire(self, job: Callable[[Wire], Awaitable[_T]]) -> _T:
@@ -217,17 +221,20 @@ class AgentRunner:
     async def _ask_judge(
         self, wire: Wire, dialog: Dialog, attempt: Conversation, evidence: ConversationEvidence
     ) -> None:
-        judge, turns = self._cast.judge, attempt.turns
-        if not judge or len(turns) < len(dialog.turns) or turns[-1].error:
-            return
-        answered = {r.question: r for r in attempt.rulings if r.score is not None}
-        asked = {question.key(turns): question for question in questions(dialog)}
-        if unanswered := [question for key, question in asked.items() if key not in answered]:
-            rulings = await _all(
-                ask(judge, wire, q, turns, evidence.instructions) for q in unanswered
-            )
-            attempt.rulings = [*answered.values(), *rulings]
+        if (judge := self._cast.judge) and (unanswered := _unanswered(dialog, attempt)):
+            turns, instructions = attempt.turns, evidence.instructions
+            rulings = await _all(ask(judge, wire, q, turns, instructions) for q in unanswered)
+            attempt.rulings = [*(r for r in attempt.rulings if r.score is not None), *rulings]
             evidence.judge = judge.info.model or judge.info.version or judge.info.name
+
+
+def _unanswered(dialog: Dialog, attempt: Conversation) -> list[Question]:
+    turns = attempt.turns
+    if len(turns) < len(dialog.turns) or turns[-1].error:
+        return []
+    answered = {ruling.question for ruling in attempt.rulings if ruling.score is not None}
+    asked = {question.key(turns): question for question in questions(dialog)}
+    return [question for key, question in asked.items() if key not in answered]
 
 
 async def _all(jobs: Iterable[Coroutine[Any, Any, _T]]) -> list[_T]:

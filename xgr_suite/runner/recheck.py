@@ -1,13 +1,13 @@
 """Judging stored evidence again, against the tests as they are now. No chain is started."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from xgr_suite.formats.cases import BrokenCase, Case, ChainCase, ConversationCase
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.results.model import CaseResult, Problem, ResultBundle
 from xgr_suite.runner.addresses import AddressBook
-from xgr_suite.runner.agent_options import AgentOptions
+from xgr_suite.runner.agent_options import AgentOptions, Traffic
 from xgr_suite.runner.agent_runner import AgentRunner
 from xgr_suite.runner.agent_verdicts import rechecked_row
 from xgr_suite.runner.blanks import blank_result
@@ -38,13 +38,14 @@ def recheck(
     cases: Sequence[Case],
     settings: Settings,
     password_file: Path | None = None,
+    confirm_traffic: Callable[[Traffic], None] = lambda _: None,
 ) -> Iterator[CaseResult]:
     """A judge, if the settings name one, is asked what the stored run has no answer to."""
     by_id = {result.id: result for result in bundle.cases}
     by_file = {(result.file, result.id): result for result in bundle.cases}
     pairs = [(c, by_file.get((c.file.as_posix(), c.id)) or by_id.get(c.id)) for c in cases]
     agents = AgentRunner(settings, AgentOptions(), password_file)
-    agents.judge_later([(case, stored) for case, stored in pairs if stored])
+    agents.judge_later([(case, stored) for case, stored in pairs if stored], confirm_traffic)
     for case, stored in pairs:
         if isinstance(case, BrokenCase):
             yield blank_result(case, Problem.of(case.error))

@@ -51,12 +51,13 @@ class Resumption:
         if not (out := self._out):
             return
         journal = journal_of(out)
-        if not journal.is_file() and not out.is_file():
+        has_journal = journal.is_file() and journal.stat().st_size > 0
+        if not has_journal and not out.is_file():
             return
         real = cache(realpath)
         unmet = {(real(case.file), case.id): n for n, case in enumerate(self._cases)}
         # A journal is left only by a run that died, and is then newer than any bundle.
-        for result in journalled_cases(journal) if journal.is_file() else stored_cases(out):
+        for result in journalled_cases(journal) if has_journal else stored_cases(out):
             position = unmet.pop((real(result.file), result.id), None)
             if position is None or result.status in ("error", "skipped"):
                 continue
