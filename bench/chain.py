@@ -101,6 +101,8 @@ def race(title: str, mode: str, files: list[Path], cases: int, rounds: int) -> N
         "Hardhat": partial(hardhat, cases, mode),
         "bare anvil": partial(bare_anvil, cases, mode),
     }
+    if mode == "steps":  # as most tests are written, and slower than raw calldata
+        rivals["Hardhat, via a Contract"] = partial(hardhat, cases, "contract")
     for file in files:
         rivals[f"{file.name}, one worker"] = partial(cost, *XGR_SUITE, "run", file, "--jobs", 1)
         rivals[f"{file.name}, default"] = partial(cost, *XGR_SUITE, "run", file)

@@ -1,6 +1,6 @@
 // The peer: Hardhat's in-process network with ethers, sending one case's transactions between a
 // snapshot and a revert. It prints the seconds that the cases took, without its own start-up.
-// Arguments: the number of cases, "steps" or "deploy", and the XRC137 artifact.
+// Arguments: the number of cases, "steps", "contract" or "deploy", and the XRC137 artifact.
 const [cases, mode, artifact] = process.argv.slice(2);
 const hre = require(`${process.cwd()}/node_modules/hardhat`);
 const { abi, bytecode } = require(artifact);
@@ -13,6 +13,9 @@ async function main() {
   const factory = new hre.ethers.ContractFactory(abi, bytecode, signer);
   const send = (method, ...params) => hre.network.provider.send(method, params);
   await send("hardhat_setCode", LOGGER, LOGS_ITS_CALLDATA);
+  const contract = new hre.ethers.Contract(LOGGER, ["function step(bytes)"], signer);
+  const step = (data) =>
+    mode === "contract" ? contract.step(data) : signer.sendTransaction({ to: LOGGER, data, gasLimit: 200_000 });
   const one = async (number) => {
     const snapshot = await send("evm_snapshot");
     for (let i = 0; mode === "deploy" && i < 19; i++) {
@@ -20,7 +23,7 @@ async function main() {
     }
     for (let i = 0; i < 15; i++) {
       const data = `0x${number.toString(16).padStart(1400, "a")}`;
-      const receipt = await (await signer.sendTransaction({ to: LOGGER, data, gasLimit: 200_000 })).wait();
+      const receipt = await (await step(data)).wait();
       if (receipt.logs.length !== 1) throw new Error("the step left no log");
     }
     await send("evm_revert", snapshot);

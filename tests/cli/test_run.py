@@ -12,6 +12,7 @@ from textwrap import dedent
 import pytest
 
 from support import exports
+from support.processes import descendants, is_alive
 from support.project import COMMAND, eventually, one_step
 from support.servers import http_server
 from xgr_suite.results.store import read_result
@@ -109,20 +110,6 @@ def test_without_anvil_or_npm_the_message_says_what_to_install(project):
         2,
         True,
     )
-
-
-def descendants(pid):
-    listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,stat="], text=True)
-    rows = [line.split() for line in listing.splitlines()]
-    found = [pid]
-    for parent in found:
-        found += [int(child) for child, ppid, _ in rows if int(ppid) == parent]
-    return found[1:]
-
-
-def is_alive(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True)
-    return state.stdout.strip()[:1] not in ("", "Z")
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import tomllib
 from functools import cache
@@ -11,12 +10,12 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
+from xgr_suite.chain.warden import guarded
 from xgr_suite.errors import ToolchainError
 from xgr_suite.files import writing
 from xgr_suite.shipped import SHIPPED
 
 CACHE_VARIABLE = "XGR_SUITE_CACHE"
-_INSTALL_SECONDS = 600
 
 
 @cache
@@ -46,25 +45,25 @@ def _install(package: str, home: Path, remedy: str) -> None:
     if (npm := shutil.which("npm")) is None:
         raise ToolchainError(f"cannot install {package}, because npm is not on PATH", remedy=remedy)
     print(f"Installing {package} (first run only)", file=sys.stderr)
-    # An npm left over from a killed run may still be writing to its own folder.
     for leftover in home.parent.glob(f"{home.name}.partial-*"):
         shutil.rmtree(leftover, ignore_errors=True)
     partial = Path(f"{home}.partial-{os.getpid()}")
     partial.mkdir()
     options = ["--prefix", str(partial), "--ignore-scripts", "--no-audit", "--no-fund"]
     try:
-        done = subprocess.run(
-            [npm, "install", *options, package],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=_INSTALL_SECONDS,
-        )
-        if done.returncode:
-            first_line = done.stderr.strip().partition("\n")[0]
-            raise ToolchainError(f"npm could not install {package}: {first_line}", remedy=remedy)
+        with guarded(npm, "install", *options, package) as install:
+            assert install.stdin and install.stdout
+            try:
+                said = install.stdout.read().decode(errors="replace").strip()
+                install.wait()
+            finally:
+                install.stdin.close()
+                install.wait()
+        if install.returncode:
+            complaint = next(
+                (line for line in said.splitlines() if "error" in line.lower()), said[:200]
+            )
+            raise ToolchainError(f"npm could not install {package}: {complaint}", remedy=remedy)
         partial.rename(home)
-    except subprocess.TimeoutExpired:
-        raise ToolchainError(f"npm took too long to install {package}", remedy=remedy) from None
     finally:
         shutil.rmtree(partial, ignore_errors=True)

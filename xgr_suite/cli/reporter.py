@@ -34,6 +34,7 @@ class Reporter:
         self._is_live = err.is_terminal and not err.is_dumb_terminal
         self._stopwatch = Stopwatch()
         self._drawn_at = 0.0
+        self._is_crowded = len(cases) > _PASSES_LISTED_UP_TO
         self._rows = sum(isinstance(case, ConversationCase) for case in cases)
 
     def begin(self, header: RunHeader) -> None:
@@ -50,7 +51,8 @@ class Reporter:
         self._explained += is_failure
         self._stopwatch.add(result.conversation)
         # Thousands of lines that say PASSED would only bury the others.
-        if self._rows > _PASSES_LISTED_UP_TO and not (is_failure or self._verbose or result.notes):
+        is_notable = is_failure or result.notes or result.fidelity
+        if self._is_crowded and not (is_notable or self._verbose):
             if time.monotonic() > self._drawn_at + _REDRAW_SECONDS:
                 self._erase()
                 self._progress()

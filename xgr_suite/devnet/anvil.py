@@ -5,15 +5,14 @@ import os
 import platform
 import shutil
 import signal
-import subprocess
 import sys
 import threading
 from contextlib import suppress
-from pathlib import Path
 
 from xgr_suite.chain.rpc import JsonRpc
 from xgr_suite.chain.targets import LOCAL_CHAIN_ID
 from xgr_suite.chain.toolchain import npm_package, pins
+from xgr_suite.chain.warden import guarded
 from xgr_suite.errors import ChainError, ToolchainError
 
 _REMEDY = "Install Node.js with npm, or install Foundry so that anvil is on PATH."
@@ -53,21 +52,7 @@ class Anvil:
             f"--accounts={accounts}",
             f"--timestamp={genesis_time}",
         ]
-        self._warden = subprocess.Popen(
-            [
-                sys.executable,
-                "-I",
-                "-S",
-                str(Path(__file__).with_name("warden.py")),
-                program,
-                *flags,
-            ],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            # Out of the terminal's reach, so that Ctrl-C stops the runner first.
-            start_new_session=True,
-        )
+        self._warden = guarded(program, *flags)
         self._connection: http.client.HTTPConnection | None = None
         try:
             self.authority = self._await_listening(program)

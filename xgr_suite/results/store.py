@@ -97,9 +97,7 @@ def journalled_cases(journal: Path) -> Iterator[CaseResult]:
                 if line.startswith(_GRAPHS):
                     graphs |= _read_graphs(line[len(_GRAPHS) : -2])
                 elif line.startswith(_CASE):
-                    yield _with_graphs(
-                        CaseResult.model_validate_json(line[len(_CASE) : -2]), graphs
-                    )
+                    yield with_graphs(CaseResult.model_validate_json(line[len(_CASE) : -2]), graphs)
 
 
 def stored_cases(path: Path) -> Iterator[CaseResult]:
@@ -114,7 +112,7 @@ def stored_cases(path: Path) -> Iterator[CaseResult]:
             RunHeader.model_validate_json(head[:-2] + b"}")
             known = _read_graphs(graphs.removeprefix(b'"graphs":')[:-2])
             while (line := file.readline(MAX_RESULT_BYTES)) != b"]}\n":
-                yield _with_graphs(CaseResult.model_validate_json(line.rstrip(b",\n")), known)
+                yield with_graphs(CaseResult.model_validate_json(line.rstrip(b",\n")), known)
                 streamed += 1
             return
     # It is laid out by another tool, or is damaged, and then this says how.
@@ -125,7 +123,7 @@ def _read_graphs(data: bytes) -> dict[str, Graph]:
     return TypeAdapter(dict[str, Graph]).validate_json(data)
 
 
-def _with_graphs(case: CaseResult, graphs: dict[str, Graph]) -> CaseResult:
+def with_graphs(case: CaseResult, graphs: dict[str, Graph]) -> CaseResult:
     case.graphs = {key: graphs[key] for key in graphs.keys() & {s.graph for s in case.sessions}}
     return case
 
@@ -151,5 +149,5 @@ def read_result(path: Path) -> ResultBundle:
             raise unusable("this result is of a newer format", "Upgrade xgr-suite.") from None
         raise unusable(f"this is not a result bundle: {first_problem(error)}") from None
     for case in bundle.cases:
-        _with_graphs(case, bundle.graphs)
+        with_graphs(case, bundle.graphs)
     return bundle

@@ -14,7 +14,7 @@ from xgr_suite.formats.cases import ChainCase
 from xgr_suite.formats.names import all_aliases
 from xgr_suite.results.model import CaseResult
 from xgr_suite.runner.chain_runner import ChainRunner
-from xgr_suite.runner.workers import Job, batches_of, in_order
+from xgr_suite.runner.workers import Finished, Job, batches_of, finished, in_order
 from xgr_suite.settings import Settings
 from xgr_suite.signers.aliases import Signers
 
@@ -77,10 +77,10 @@ def _portable(runner: ChainRunner) -> Job:
     )
 
 
-def _work(version: str, parcel: bytes) -> list[CaseResult]:
+def _work(version: str, parcel: bytes) -> Finished:
     if version != __version__:
         raise RuntimeError(f"a worker has xgr-suite {__version__}")
     job, cases = pickle.loads(zlib.decompress(parcel))
     runner = job.runner()
     with closing(runner.network):
-        return [runner.run(case) for case in cases]
+        return finished([runner.run(case) for case in cases])

@@ -17,21 +17,27 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from multiprocessing.connection import Connection, wait
+from typing import TypeAlias
 
 from xgr_suite.chain.network import Surroundings
 from xgr_suite.chain.solidity import Compiler
 from xgr_suite.chain.targets import Target
+from xgr_suite.checks.evidence import Graph
 from xgr_suite.devnet.embedded import EmbeddedNetwork
 from xgr_suite.errors import XgrSuiteError
 from xgr_suite.formats import actions
 from xgr_suite.formats.cases import ChainCase, SoliditySource
 from xgr_suite.results.model import CaseResult
+from xgr_suite.results.store import with_graphs
 from xgr_suite.runner.chain_runner import ChainRunner
 from xgr_suite.settings import Settings
 from xgr_suite.signers.aliases import Signers
 
 _CASES_PER_WORKER = 30  # below this, starting another anvil costs more than it saves
 _LARGEST_BATCH = 16
+
+Finished: TypeAlias = tuple[list[str], dict[str, Graph]]
+"""A batch's results as JSON, which crosses between processes far quicker than a pickle."""
 
 
 @dataclass(frozen=True)
@@ -79,15 +85,21 @@ def workers_for(cases: int, settings: Settings) -> int:
 
 
 def in_order(
-    batches: Sequence[range], submit: Callable[[range], "Future[list[CaseResult]]"], ahead: int
+    batches: Sequence[range], submit: Callable[[range], "Future[Finished]"], ahead: int
 ) -> Generator[CaseResult, None, None]:
     """Only `ahead` batches are out at a time, so memory stays flat however many there are."""
     waiting = iter(batches)
     out = deque(map(submit, islice(waiting, ahead)))
     while out:
-        results = out.popleft().result()
+        cases, graphs = out.popleft().result()
         out.extend(map(submit, islice(waiting, 1)))
-        yield from results
+        for case in cases:
+            yield with_graphs(CaseResult.model_validate_json(case), graphs)
+
+
+def finished(results: Sequence[CaseResult]) -> Finished:
+    graphs = {key: graph for result in results for key, graph in result.graphs.items()}
+    return [result.model_dump_json(exclude_defaults=True) for result in results], graphs
 
 
 def batches_of(start: int, stop: int, size: int) -> list[range]:
@@ -123,7 +135,7 @@ def on_this_machine(
             done += size
 
 
-def _submit(pool: ProcessPoolExecutor, batch: range) -> "Future[list[CaseResult]]":
+def _submit(pool: ProcessPoolExecutor, batch: range) -> "Future[Finished]":
     return pool.submit(_work, batch)
 
 
@@ -145,5 +157,5 @@ def _enlist(job: Job, cases: Sequence[ChainCase], stop: Connection) -> None:
     threading.Thread(target=end_with_the_run, daemon=True).start()
 
 
-def _work(batch: range) -> list[CaseResult]:
-    return [_runner.run(_cases[index]) for index in batch]
+def _work(batch: range) -> Finished:
+    return finished([_runner.run(_cases[index]) for index in batch])

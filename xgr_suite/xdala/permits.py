@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from coincurve import PublicKey
@@ -31,6 +31,8 @@ _FORMS = {
         "address from,address runner,uint256 sessionId,string action,string stepId,uint256 expiry"
     ],
 }
+
+_text_hash = lru_cache(maxsize=256)(text_hash)  # the same few names and types, over and over
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,11 +152,11 @@ def _digest(domain_form: str, domain: Json, kind: str, form: str, message: Json)
 
 def _struct_hash(name: str, form: str, values: Json) -> bytes:
     """Every permit is a flat struct, so this much of EIP-712 is all that is needed."""
-    words = [text_hash(f"{name}({form})")]
+    words = [_text_hash(f"{name}({form})")]
     for kind, field in _pairs(form):
         value = values[field]
         if kind == "string":
-            words.append(text_hash(value))
+            words.append(_text_hash(value))
         else:
             words.append((value if kind == "uint256" else int(value, 16)).to_bytes(32))
     return keccak(b"".join(words))
