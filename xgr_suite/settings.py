@@ -1,5 +1,6 @@
 """`xgr-suite.toml`: optional project settings, found in the current folder or above it."""
 
+import os
 import tomllib
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,6 +14,7 @@ from xgr_suite.records import StrictRecord, first_problem
 
 SETTINGS_FILE = "xgr-suite.toml"
 LOCAL_NETWORK = "local"
+_VARIABLE_PREFIX = "XGR_SUITE_VAR_"  # so that a secret need not stand in any file
 _Address = Annotated[str, StringConstraints(pattern=r"^0x[0-9a-fA-F]{40}$", to_lower=True)]
 
 
@@ -131,6 +133,14 @@ class Settings(Section):
 
 
 def load_settings(start: Path | None = None) -> Settings:
+    settings = _from_file(start)
+    for name, value in os.environ.items():
+        if name.startswith(_VARIABLE_PREFIX):
+            settings.variables[name.removeprefix(_VARIABLE_PREFIX)] = value
+    return settings
+
+
+def _from_file(start: Path | None) -> Settings:
     start = start or Path()
     # Relative, so that messages and results hold no path of one machine.
     folders = [start / Path(*[".."] * up) for up in range(len(start.resolve().parts))]

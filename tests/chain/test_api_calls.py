@@ -117,3 +117,14 @@ def test_no_output_holds_a_secret(project):
     everything = done.output + (project.folder / "r.json").read_text()
     assert done.returncode == 1
     assert [secret for secret in [*secrets, "s3cr3t"] if secret in everything] == []
+
+
+def test_a_secret_can_come_from_the_environment_and_a_misread_one_is_not_repeated(
+    project, monkeypatch
+):
+    monkeypatch.setenv("XGR_SUITE_VAR_TOKEN", "from-the-env")
+    rule = {"rules": ["size([__secret]) == 12"], "onValid": {"payload": {"copy": "[__secret]"}}}
+    result = project.scenario(one_step(rule, payload={"__secret": "$TOKEN"}))
+    assert (result.status, result.sessions[0].steps[0].output) == ("passed", {"copy": "***"})
+    error = project.scenario(one_step(rule, payload={"__secret": "$ecretWord"})).error
+    assert ("payload.__secret" in error.place, "ecretWord" in str(error)) == (True, False)

@@ -47,7 +47,7 @@ def test_report_writes_each_format(project, stored):
     ("arguments", "message"),
     [
         ("analyze other.json", "other.json: this is not a result bundle"),
-        ("analyze edited.json", "edited.json: cases[0] has the pid 'one'"),
+        ("analyze edited.json", "cases[0].sessions[0].steps[0].pid"),
         ("analyze r.json --case 5", "there is no case 5 among 4 cases"),
         ("compare" + " r.json" * 13, "at most 12 runs"),
         ("report r.json", "Add --html FILE"),

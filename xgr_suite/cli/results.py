@@ -145,16 +145,7 @@ def _read(path: Path) -> "ResultBundle":
     # A bundle is millions of objects with no cycles, which the collector would walk again and
     # again. These commands end soon, so it stays off.
     gc.disable()
-    bundle = read_result(path)
-    for number, case in enumerate(bundle.cases):
-        for step in (step for session in case.sessions for step in session.steps):
-            if not step.pid.partition(":")[2].isdecimal():
-                raise BadInputError(
-                    f"cases[{number}] has the pid {step.pid!r}, which is not of the form 1:2",
-                    place=str(path),
-                    remedy="Use a file written by xgr-suite run --out.",
-                )
-    return bundle
+    return read_result(path)
 
 
 def _show(record: "Record", as_json: bool, lines: "Iterable[Text]") -> None:

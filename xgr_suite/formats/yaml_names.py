@@ -9,6 +9,7 @@ from xgr_suite.errors import suggest
 from xgr_suite.formats import references
 from xgr_suite.formats.documents import Place
 from xgr_suite.records import Json
+from xgr_suite.xdala.payload import SECRET_PREFIX
 from xgr_suite.xdala.values import is_address, to_text
 
 _NAME = r"[A-Za-z_][\w-]*(?:\.[\w-]+)?"
@@ -80,6 +81,9 @@ class Names:
             return references.map_strings(cell, lambda t: Names(self._meanings).fill(t, place))
         if name not in self._meanings:
             known = [f"${name}" for name in (*self._row, *self._meanings)]
+            if str(place.find(text).path[-1]).startswith(SECRET_PREFIX):
+                remedy = "Define the variable that it names. For a literal $, write $$."
+                raise place.find(text).error("this secret holds an unknown $name", remedy)
             remedy = f"{suggest(f'${name}', known)} For a literal $, write $$."
             raise place.find(text).error(f"unknown name ${name}", remedy)
         return self._meanings[name]
