@@ -205,3 +205,18 @@ def test_strict_fidelity_fails_a_case_that_leans_on_an_inference(project):
     assert failures(project.scenario(scenario, strict_fidelity=True)) == [
         ("relies on lenient-arithmetic", True)
     ]
+
+
+def test_a_hard_error_that_no_check_covers_is_noted(project):
+    rows = [{"a": "exists"}, {"a": "aborted"}]
+    scenario = one_step({"rules": ["1 +"]}, {"expect": "b", "steps": {"A": "$a"}}, cases=rows)
+    unnoticed, expected = run_json(project, scenario)
+    assert (unnoticed.status, expected.status, expected.notes) == ("passed", "passed", [])
+    assert "no check covers A (1:1), which had a hard error" in unnoticed.notes[0]
+
+
+def test_a_transaction_that_cannot_be_paid_for_names_its_step(project):
+    error = project.scenario(
+        one_step({}, {"send": "owner", "value": "9000000 XGR", "by": "owner"})
+    ).error
+    assert ("steps[1]" in error.place, "Insufficient funds" in error.message) == (True, True)

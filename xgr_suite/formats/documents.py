@@ -11,12 +11,14 @@ from typing import Any, TypeVar
 
 import jiter
 from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
 
 from xgr_suite.errors import BadInputError, suggest
 from xgr_suite.files import read_text
 from xgr_suite.records import KeyPath, UnknownNameError, dotted
 
 YAML_SUFFIXES = (".yaml", ".yml")
+_T = TypeVar("_T")
 _M = TypeVar("_M", bound=BaseModel)
 _POSITION = re.compile(r"(.*) at line (\d+) column (\d+)", re.DOTALL)
 _PUNCTUATION = re.compile(r"[\s,:]*")
@@ -99,6 +101,21 @@ class Place:
             return str(self.file)
         inner = "" if self.embedded_in is None or not self.path else f" > {dotted(self.path)}"
         return f"{self.file}{_position(self.file, outer)} ({dotted(outer)}{inner})"
+
+
+class Repeats:
+    """Reads a part once, when case after case holds the same. Its results must not be changed."""
+
+    def __init__(self) -> None:
+        self._latest: dict[object, tuple[bytes, Any]] = {}
+
+    def read(self, slot: object, place: Place, reader: Callable[[Place], _T]) -> _T:
+        # As JSON, since in Python `1`, `1.0` and `true` are all equal.
+        content = to_json(place.data)
+        if slot not in self._latest or self._latest[slot][0] != content:
+            self._latest[slot] = content, reader(place)
+        value: _T = self._latest[slot][1]
+        return value
 
 
 def read_document(path: Path) -> Place:

@@ -17,7 +17,7 @@ from xgr_suite.formats.cases import (
     SetupContract,
     SoliditySource,
 )
-from xgr_suite.formats.documents import Place
+from xgr_suite.formats.documents import Place, Repeats
 from xgr_suite.records import Json, LenientRecord
 from xgr_suite.xdala.payload import WAKE_UP_KEY
 from xgr_suite.xdala.values import is_address
@@ -84,6 +84,7 @@ class PlanReader:
     """Reads the plans of one file. Exports repeat a bundle in every plan; it is parsed once."""
 
     def __init__(self) -> None:
+        self.repeats = Repeats()
         self._bundles: dict[tuple[str, str], Bundle] = {}
 
     def case(self, place: Place) -> ChainCase:
@@ -107,7 +108,7 @@ class PlanReader:
         )
 
     def plan(self, key: str, place: Place) -> Plan:
-        plan = place.parse(_Plan)
+        plan = self.repeats.read(key, place, lambda entry: entry.parse(_Plan))
         owner = plan.execution.owner_alias or DEFAULT_ALIAS
         contracts = [
             _setup_contract(contract, place.at("testSetup", "contracts", index), owner)

@@ -14,7 +14,7 @@ from xgr_suite.formats.actions import (
     WaitForStep,
 )
 from xgr_suite.formats.cases import ChainCase, Plan
-from xgr_suite.formats.documents import Place
+from xgr_suite.formats.documents import Place, Repeats
 from xgr_suite.formats.xgr_plans import PlanReader, start_payload
 from xgr_suite.records import Json, LenientRecord
 from xgr_suite.xdala.process import ProcessStatus
@@ -84,7 +84,7 @@ def scenario_case(place: Place, reader: PlanReader) -> ChainCase:
     signers = {name: actor.alias for name, actor in scenario.actors.items() if actor.alias}
     actions: list[Action] = []
     for step in place.at("steps").each():
-        actions.append(_action(step, plans, signers, actions))
+        actions.append(_action(step, plans, signers, actions, reader.repeats))
     return ChainCase(
         id=scenario.id,
         title=scenario.title,
@@ -97,12 +97,16 @@ def scenario_case(place: Place, reader: PlanReader) -> ChainCase:
 
 
 def _action(
-    place: Place, plans: dict[str, Plan], signers: dict[str, str], earlier: list[Action]
+    place: Place,
+    plans: dict[str, Plan],
+    signers: dict[str, str],
+    earlier: list[Action],
+    repeats: Repeats,
 ) -> Action:
     if place.data["type"] == "startSession":
         return _start(place, plans, signers, earlier)
     if place.data["type"] == "assertSession":
-        check = place.parse(_Assert)
+        check = repeats.read(len(earlier), place, lambda step: step.parse(_Assert))
         return AssertSession(
             place=place, session=_session(check, place, earlier), expect=check.expect
         )

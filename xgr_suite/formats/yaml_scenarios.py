@@ -1,7 +1,7 @@
 """Our own scenario files: what to deploy, and one case for each row of their table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -72,6 +72,7 @@ class _Scenario:
     shared_mocks: list[Route]
     names: Names
     settings: Settings
+    repeats: Repeats = field(default_factory=Repeats)
 
     def title(self, row: Json, number: int) -> str:
         title = self.file.title or self.document.file.stem
@@ -84,6 +85,7 @@ class _Scenario:
         names, document = self.names.with_row(row), self.document
         mocks = names.filled(document.at("mocks")).each() if self.file.mocks else ()
         steps = names.filled(document.at("steps")).each()
+        read = partial(read_action, plans=self.plans, names=names)
         return ChainCase(
             id=self.file.id if self.file.cases is None else "",
             title=title,
@@ -94,7 +96,7 @@ class _Scenario:
             actions=[
                 read_talk(step, self.settings)
                 if "talk" in step.data
-                else read_action(step, self.plans, names)
+                else self.repeats.read(step.path, step, read)
                 for step in steps
             ],
             mocks=[*self.shared_mocks, *map(_route, mocks)],

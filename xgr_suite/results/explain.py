@@ -1,5 +1,6 @@
 """A case as the terminal shows it: its process trees, expected against actual, and the cause."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -141,7 +142,7 @@ def step_details(step: StepRecord) -> Iterator[str]:
             yield f"a wake-up from {sender} {attempt.problem}"
     yield from step.remarks
     if step.reason:
-        yield step.reason
+        yield from re.split(r"; (?=(?:\w+ )?rule `)", step.reason)  # one false rule a line
     if step.call and not step.call.reverted:
         yield (
             f"called {step.call.function}" if step.call.function else f"paid {step.call.value} wei"

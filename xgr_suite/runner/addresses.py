@@ -22,6 +22,11 @@ class AddressBook:
     def known(self) -> dict[str, str]:
         return self.entries | self._variables
 
+    @property
+    def aliases(self) -> list[str]:
+        prefix = references.actor("")
+        return [name.removeprefix(prefix) for name in self.entries if name.startswith(prefix)]
+
     def add_deployment(self, case: ChainCase, deployment: Deployment) -> None:
         for key, deployed in deployment.plans.items():
             contracts = {case.plans[key].bundle.alias or "orchestration": deployed.orchestration}

@@ -21,7 +21,7 @@ from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.agent_options import AgentOptions
 from xgr_suite.runner.agent_runner import AgentRunner
 from xgr_suite.runner.blanks import blank_result as blank_result
-from xgr_suite.runner.causes import causes
+from xgr_suite.runner.causes import causes, unnoticed_errors
 from xgr_suite.runner.judging import judge
 from xgr_suite.runner.player import Player
 from xgr_suite.runner.recording import graph_of, record_session
@@ -83,6 +83,8 @@ class ChainRunner:
         try:
             self._gather(case, book, result)
             conclude(result, case, book, self.settings.strict_fidelity)
+            if result.status == "passed":
+                result.notes += unnoticed_errors(result.sessions, result.checks)
         except XgrSuiteError as error:
             result.error = Problem.of(error, str(case.place))
         result.duration_ms = round((time.perf_counter() - started) * 1000, 1)
@@ -97,7 +99,7 @@ class ChainRunner:
 
     def deployer(self, case: ChainCase, book: AddressBook, reuse: Reuse | None) -> Deployer:
         signing, development = signing_aliases(case), self.signers.development
-        readers = [alias for alias in all_aliases(case) if alias in signing or alias in development]
+        readers = [alias for alias in book.aliases if alias in signing or alias in development]
         existing = self.target.settings.contracts
         return Deployer(
             self.network, self.compiler, self.signers, book.known, readers, existing, reuse

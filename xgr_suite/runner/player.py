@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from xgr_suite.chain import sessions
 from xgr_suite.chain.creations import failure_reason
 from xgr_suite.chain.network import Deployment, Network
+from xgr_suite.chain.rpc import RpcError
 from xgr_suite.chain.transactions import Transaction, succeeded
 from xgr_suite.checks.evidence import Observation
 from xgr_suite.checks.expectations import SessionExpectation
@@ -203,7 +204,11 @@ class Player:
     def _send(self, action: actions.SendTransaction) -> _Found:
         to, data = probes.encode_call(action, self._book, self._network)
         transaction = Transaction(self._signers.accounts[action.sender], to, data, action.value)
-        [receipt] = self._network.transact([transaction])
+        try:
+            [receipt] = self._network.transact([transaction])
+        except RpcError as error:
+            problem = f"the chain refused this transaction: {error.message}"
+            raise action.place.error(problem, f"Check what {action.sender} holds.") from None
         self._sent.append(receipt)
         if succeeded(receipt):
             return _Found("accepted")
