@@ -19,7 +19,7 @@ from xgr_suite.formats.cases import (
     SetupContract,
     SoliditySource,
 )
-from xgr_suite.formats.documents import Place, read_document
+from xgr_suite.formats.documents import Place, Repeats, read_document
 from xgr_suite.formats.mocks import Reply, Route, read_routes
 from xgr_suite.formats.names import ANYONE
 from xgr_suite.formats.yaml_names import Names
