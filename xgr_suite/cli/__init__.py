@@ -69,10 +69,9 @@ app.add_typer(agent.app, name="agent")
 
 
 def main() -> None:
-    # Cases and results are many small objects with few cycles, which the default walks too often.
+    # Cases and results are many small objects with few cycles. Walking them as often as Python
+    # would, and once more at exit, is a fifth of a short run.
     gc.set_threshold(50_000, 20, 100)
-    # Collecting while modules load, and once more at exit, is a fifth of a short run.
-    gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:
         app(prog_name="xgr-suite")
