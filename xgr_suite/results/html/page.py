@@ -4,6 +4,7 @@ import hashlib
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -11,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from pydantic_core import to_json
 
+from xgr_suite.checks.evidence import Graph
 from xgr_suite.results import wording
 from xgr_suite.results.analysis import Analysis, analyze, searchable, tally
 from xgr_suite.results.comparison import CHANGES, Comparison
@@ -22,12 +24,58 @@ from xgr_suite.results.html.diagram import Link, lay_out, links_taken
 from xgr_suite.results.model import ResultBundle
 from xgr_suite.results.wording import printable
 
-_SCRIPTS = ("elements.js", "timeline.js", "conversation.js", "case.js", "list.js")
+_SCRIPTS = ("elements.js", "timeline.js", "conversation.js", "case.js")
 _MOST_ROWS = 200
 
 
 def html_report(bundle: ResultBundle, comparison: Comparison | None = None) -> Iterator[str]:
     """The page in pieces, so that a large one is never held whole."""
+    analysis = analyze(bundle)
+    script = case_script() + _asset("list.js")
+    return (
+        _templates()
+        .get_template("report.html.j2")
+        .generate(
+            run=bundle,
+            tally=tally(bundle),
+            analysis=analysis,
+            coverage=measure(bundle),
+            diagrams={key: lay_out(graph) for key, graph in bundle.graphs.items()},
+            taken=_links_ever_taken(bundle),
+            index=_index(bundle, analysis),
+            cases=map(case_data, bundle.cases),
+            style=Markup(style_sheet()),
+            script=Markup(script),
+            script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            comparison=comparison,
+        )
+    )
+
+
+def style_sheet() -> str:
+    return _asset("report.css") + _asset("drawings.css")
+
+
+def case_script() -> str:
+    """What draws one case. The workbench loads it too."""
+    return "\n".join(map(_asset, _SCRIPTS))
+
+
+def drawn_graph(graph: Graph) -> str:
+    return str(_drawings().diagram(lay_out(graph), graph))
+
+
+def drawing_parts() -> str:
+    """What a page must hold once for drawn graphs and cases to refer to."""
+    return f'{_drawings().markers()}<template id="legend">{_drawings().legend()}</template>'
+
+
+def _drawings() -> Any:
+    return _templates().get_template("diagram.html.j2").module
+
+
+@cache
+def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader(__name__.rpartition(".")[0], "assets"),
         autoescape=True,
@@ -45,22 +93,7 @@ def html_report(bundle: ResultBundle, comparison: Comparison | None = None) -> I
         "sides": sides,
         "wording": wording,
     }
-    analysis = analyze(bundle)
-    script = "\n".join(map(_asset, _SCRIPTS))
-    return templates.get_template("report.html.j2").generate(
-        run=bundle,
-        tally=tally(bundle),
-        analysis=analysis,
-        coverage=measure(bundle),
-        diagrams={key: lay_out(graph) for key, graph in bundle.graphs.items()},
-        taken=_links_ever_taken(bundle),
-        index=_index(bundle, analysis),
-        cases=map(case_data, bundle.cases),
-        style=Markup(_asset("report.css") + _asset("drawings.css")),
-        script=Markup(script),
-        script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        comparison=comparison,
-    )
+    return templates
 
 
 def _asset(name: str) -> str:

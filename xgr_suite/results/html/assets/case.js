@@ -5,22 +5,29 @@ const CHECKS_UNFOLDED = 6;
 const isProblem = (status) => status !== "passed" && status !== "skipped";
 
 function caseBody(data) {
-  const { causes = [], error = [], notes = [], checks = [], planChecks = [] } = data;
+  const body = html("div", { class: "body" }, verdicts(data));
+  if (data.conversation) body.append(conversation(data.conversation));
+  if (data.ticks) addSessions(body, data);
+  body.append(...footnotes(data));
+  return body;
+}
+
+function verdicts({ causes = [], error = [], checks = [], planChecks = [] }) {
   const open = checks.filter(([status]) => isProblem(status));
   const rest = checks.filter(([status]) => !isProblem(status));
-  const body = html("div", { class: "body" },
+  return [
     error.length && html("div", { class: "callout error" }, error.map((line) => html("p", {}, line))),
     causes.length && html("div", { class: "callout failed" }, causes.map((cause, index) =>
       html("p", {}, html("b", {}, index ? "Then " : "Cause "), prose(cause)))),
     open.length && checksTable(open.slice(0, CHECKS_UNFOLDED)),
     folded("More that did not pass", open.slice(CHECKS_UNFOLDED)),
     folded(open.length ? "Other checks" : "Checks", rest),
-    folded("The plans' own checks, not counted", planChecks));
-  if (data.conversation) body.append(conversation(data.conversation));
-  if (data.ticks) addSessions(body, data, open);
-  body.append(...[...notes, data.place].map((note) => html("p", { class: "muted note" }, note)));
-  return body;
+    folded("The plans' own checks, not counted", planChecks),
+  ];
 }
+
+const footnotes = ({ notes = [], place }) =>
+  [...notes, place].map((note) => html("p", { class: "muted note" }, note));
 
 function folded(title, checks) {
   return checks.length && html("details", { class: "folded" },
@@ -38,7 +45,7 @@ function checksTable(checks) {
   return html("table", { class: "checks" }, html("thead", {}, html("tr", {}, heading)), rows);
 }
 
-function addSessions(body, data, openChecks) {
+function addSessions(body, data) {
   const steps = new Map(data.sessions.flatMap((s) => s.steps).map((step) => [step.key, step]));
   const inspector = html("div", { class: "inspector" });
   body.append(
@@ -46,10 +53,11 @@ function addSessions(body, data, openChecks) {
       html("small", {}, "A column for each moment, not to scale. ",
         html("span", { class: "screen" }, "Choose a process to see its values."))),
     html("div", { class: "scrolls" }, timeline(data)),
-    inspector,
-    html("h3", {}, "Path taken"),
-    html("div", { class: "paths" }, data.sessions.map(pathTaken)),
-    copyOf("legend"));
+    inspector);
+  const paths = data.sessions.map(pathTaken).filter(Boolean);
+  if (paths.length) {
+    body.append(html("h3", {}, "Path taken"), html("div", { class: "paths" }, paths), copyOf("legend"));
+  }
 
   function choose(key) {
     inspector.replaceChildren(...stepDetails(steps.get(key)));
@@ -65,21 +73,27 @@ function addSessions(body, data, openChecks) {
   }
   body.addEventListener("click", onChoice);
   body.addEventListener("keydown", onChoice);
+  choose(stepToBlame(data).key);
+}
 
-  // The first cause names the process that went wrong first, which is where to look.
-  const all = [...steps.values()];
-  const blamed = all.find((step) => data.causes?.[0].includes(`${step.name} (${step.pid})`));
-  const checked = openChecks.map((check) => check.at(-1)).find((key) => steps.has(key));
-  choose(blamed?.key ?? checked ?? all[0].key);
+/** The first cause names the process that went wrong first, which is where to look. */
+function stepToBlame({ sessions, causes, checks = [] }) {
+  const all = sessions.flatMap((session) => session.steps);
+  const blamed = all.find((step) => causes?.[0].includes(`${step.name} (${step.pid})`));
+  const checked = checks.filter(([status]) => isProblem(status))
+    .map((check) => all.find((step) => step.key === check.at(-1)));
+  return blamed ?? checked.find(Boolean) ?? all[0];
 }
 
 function stepDetails({ pid, name, outcome, gas, tx, told = [], tables = {} }) {
+  const receipt = tx && ["Receipt", [["transaction", tx], ["outcome", outcome], ["billed", gas]]];
   return [
     html("h4", {}, `${pid} ${name} `, html("span", { class: `badge ${outcome}` }, outcome),
       html("small", {}, gas)),
     ...told.map((line) => html("p", {}, prose(line))),
-    html("div", { class: "documents" }, Object.entries(tables).map(valuesTable)),
-    html("p", { class: "muted value" }, tx ? `transaction ${tx}` : "no transaction"),
+    html("div", { class: "documents" }, [...Object.entries(tables), receipt].filter(Boolean)
+      .map(valuesTable)),
+    html("p", { class: "muted" }, !tx && "It has no receipt."),
   ];
 }
 
@@ -95,6 +109,11 @@ function valuesTable([title, rows]) {
 function pathTaken(session) {
   const diagram = copyOf(`graph-${session.graph}`);
   if (!diagram) return null;
+  markPath(diagram, session);
+  return html("figure", {}, html("figcaption", {}, session.name), diagram);
+}
+
+function markPath(diagram, session) {
   for (const edge of diagram.querySelectorAll(".edge")) {
     if (!session.links.includes(edge.dataset.link)) continue;
     edge.classList.add("taken");
@@ -109,5 +128,4 @@ function pathTaken(session) {
     const x = node.querySelector("rect").getAttribute("x");
     if (runs > 1) node.append(svg("text", { class: "runs", x, y: -19 }, `×${runs}`));
   }
-  return html("figure", {}, html("figcaption", {}, session.name), diagram);
 }

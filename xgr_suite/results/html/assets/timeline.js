@@ -1,14 +1,13 @@
 // A row for each process, a column for each moment at which something happened.
 
 const ROW = 24;
-const WIDTH = 1080;
 const CHARACTER = 7.3;
 
-function timeline({ sessions, ticks, wakeUps = [] }) {
+function timeline({ sessions, ticks, wakeUps = [], width = 1080 }) {
   const steps = sessions.flatMap((session) => session.steps);
   const longest = Math.max(...steps.map((step) => step.pid.length + step.name.length));
-  const left = Math.min(longest * CHARACTER + 64, WIDTH / 2);
-  const pitch = (WIDTH - left - 190) / Math.max(ticks.length - 1, 1);
+  const left = Math.min(longest * CHARACTER + 64, width / 2);
+  const pitch = (width - left - 190) / Math.max(ticks.length - 1, 1);
   const x = (tick) => left + tick * pitch;
 
   const rows = [];
@@ -16,11 +15,11 @@ function timeline({ sessions, ticks, wakeUps = [] }) {
   let y = ROW / 2;
   for (const session of sessions) {
     y += ROW + 4;
-    rows.push(sessionRow(session, y));
+    rows.push(sessionRow(session, y, width));
     for (const step of session.steps) {
       y += ROW;
       rowOf.set(step.key, y);
-      rows.push(processRow(step, y, x));
+      rows.push(processRow(step, y, x, width));
     }
   }
   const height = y + ROW;
@@ -28,17 +27,17 @@ function timeline({ sessions, ticks, wakeUps = [] }) {
   const grid = ticks.map((label, tick) => tick % every === 0 && svg("g", { class: "tick" },
     svg("path", { d: `M${x(tick)} 22V${height - 6}` }),
     svg("text", { x: x(tick), y: 16 }, label)));
-  return svg("svg", { class: "timeline", viewBox: `0 0 ${WIDTH} ${height}` },
+  return svg("svg", { class: "timeline", viewBox: `0 0 ${width} ${height}` },
     grid, rows, wakeUps.map((wakeUp) => wakeUpArrow(wakeUp, x(wakeUp.tick), rowOf)));
 }
 
-function sessionRow(session, y) {
+function sessionRow(session, y, width) {
   return svg("g", { class: "session", transform: `translate(0 ${y})` },
-    svg("rect", { y: -ROW / 2, width: WIDTH, height: ROW }),
+    svg("rect", { y: -ROW / 2, width, height: ROW }),
     svg("text", { x: 12, y: 4 }, session.name, svg("tspan", { dx: 10 }, session.about)));
 }
 
-function processRow(step, y, x) {
+function processRow(step, y, x, width) {
   const [from, to] = step.span.map(x);
   const isAlive = step.outcome === "waiting" || step.outcome === "running";
   const attributes = {
@@ -49,12 +48,12 @@ function processRow(step, y, x) {
     "data-process": step.key,
   };
   return svg("g", attributes,
-    svg("rect", { class: "band", y: -ROW / 2, width: WIDTH, height: ROW }),
+    svg("rect", { class: "band", y: -ROW / 2, width, height: ROW }),
     svg("text", { x: 12, y: 4, class: "name" }, svg("tspan", {}, `${step.pid} `), step.name),
-    svg("path", { class: "wait", d: `M${from} 0H${isAlive ? WIDTH - 180 : to}` }),
+    svg("path", { class: "wait", d: `M${from} 0H${isAlive ? width - 180 : to}` }),
     svg("circle", { cx: to, r: 5 }),
-    svg("text", { x: WIDTH - 160, y: 4, class: "outcome" }, step.outcome),
-    svg("text", { x: WIDTH - 12, y: 4, class: "gas" }, step.gas));
+    svg("text", { x: width - 160, y: 4, class: "outcome" }, step.outcome),
+    svg("text", { x: width - 12, y: 4, class: "gas" }, step.gas));
 }
 
 function wakeUpArrow({ source, target, woken, about }, x, rowOf) {
