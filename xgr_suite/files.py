@@ -4,7 +4,7 @@ import glob
 import json
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from os.path import realpath
 from pathlib import Path
@@ -13,9 +13,12 @@ from typing import BinaryIO
 from xgr_suite.errors import BadInputError
 
 MAX_FILE_BYTES = 512 * 2**20
+guards: list[Callable[[Path], None]] = []
+"""Each sees a path before it is read or written, and may raise. The workbench adds one."""
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    _admit(path)
     try:
         if path.stat().st_size > limit:
             raise BadInputError(
@@ -44,6 +47,7 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 @contextmanager
 def atomic_writer(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A file that replaces `path` only once it is complete and on disk."""
+    _admit(path)
     partial = path.with_name(f".{path.name}.{os.getpid()}-{secrets.token_hex(4)}.partial")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -56,6 +60,11 @@ def atomic_writer(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def _admit(path: Path) -> None:
+    for guard in guards:
+        guard(path)
 
 
 def _sweep(path: Path) -> None:

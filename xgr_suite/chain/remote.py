@@ -213,6 +213,10 @@ class RemoteNetwork(RemoteChain):
                 refresh()
         return table
 
+    def last_seen(self, session: SessionKey) -> list[RemoteRow]:
+        """Sends nothing, so another thread may ask."""
+        return list(self._watched[session].table.rows)
+
     def _rows(self, owner: Account, session_id: int, first: int) -> list[Any]:
         identity = self._identity(owner, session_id)
         if self.is_ours:

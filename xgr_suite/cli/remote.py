@@ -9,15 +9,14 @@ from xgr_suite.chain.targets import NetworkChoice
 from xgr_suite.cli.terminal import agrees, err, out
 from xgr_suite.errors import BadInputError, XgrSuiteError
 from xgr_suite.results.wording import plural, printable
-from xgr_suite.runner.preflight import Preview
-from xgr_suite.xdala.values import coins, compact_json
+from xgr_suite.runner.preflight import Preview, described
 
 
 def approve(preview: Preview, *, yes: bool, dry_run: bool) -> bool:
     """Whether to go on. Anywhere but on a local chain, the user sees the bill first."""
     target = preview.runner.target
     if dry_run or not target.is_local:
-        for line in _described(preview):
+        for line in described(preview):
             (out if dry_run else err).print(printable(line, limit=20_000))
     preview.require_funds()
     if dry_run:
@@ -33,30 +32,6 @@ def confirm(question: str, yes: bool) -> None:
             "" if sys.stdin.isatty() else "There is no terminal to ask on; pass --yes to agree."
         )
         raise BadInputError("not confirmed, so nothing was sent", remedy=remedy)
-
-
-def _described(preview: Preview) -> list[str]:
-    target, addresses = preview.runner.target, preview.runner.signers.addresses
-    lines = [f"Network: {target.name} (chain {target.chain_id}), {preview.gas_price / 1e9:g} gwei"]
-    lines.append(f"To deploy: {', '.join(preview.deployments) or 'nothing'}")
-    for start in preview.starts:
-        lines += [
-            f"Start {start.session} at {start.step_id}, for: {start.case}",
-            f"  starter:    {start.starter}, {addresses[start.starter]}",
-            f"  payload:    {compact_json(start.payload)}",
-            f"  allow list: {compact_json(start.allow_list) if start.allow_list else 'owner only'}",
-            f"  gas cap:    {start.max_total_gas or 'none'}",
-        ]
-        if start.makes_calls:
-            lines.append("  Its steps call contracts or pay coins in the starter's name.")
-    for result in preview.left_out.values():
-        why = result.error.message if result.error else "; ".join(result.notes)
-        lines.append(f"Not run: {result.title}: {why}")
-    once = ", if each step runs once and without what its calls pay" if preview.starts else ""
-    lines.append(f"Cost: about {coins(sum(preview.costs.values()))}{once}")
-    for alias, cost in preview.costs.items():
-        lines.append(f"  {alias}: {coins(cost)} of its {coins(preview.balances[alias])}")
-    return lines
 
 
 def offer_to_kill(network: RemoteNetwork, choice: NetworkChoice, yes: bool) -> None:

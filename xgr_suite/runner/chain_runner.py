@@ -74,6 +74,7 @@ class ChainRunner:
         self.compiler = Compiler(self.settings)
         # For `talk` steps. A run puts its own here, with its options.
         self.agents = AgentRunner(self.settings, AgentOptions())
+        self.player: Player | None = None  # the latest, for those who watch a slow network
 
     def run(self, case: ChainCase) -> CaseResult:
         started = time.perf_counter()
@@ -128,7 +129,7 @@ class ChainRunner:
         )
         book.add_deployment(case, deployment)
         converse = partial(self.agents.converse, case, result)
-        player = Player(case, network, self.signers, deployment, book, converse)
+        self.player = player = Player(case, network, self.signers, deployment, book, converse)
         player.play()
         result.observations, result.addresses = player.observations, book.entries
         result.halted, result.notes = network.halted, list(deployment.notes)

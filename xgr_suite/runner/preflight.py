@@ -97,6 +97,31 @@ def preview(runner: ChainRunner, cases: Sequence[ChainCase]) -> Preview:
     return result
 
 
+def described(preview: Preview) -> list[str]:
+    """What a user is shown before agreeing."""
+    target, addresses = preview.runner.target, preview.runner.signers.addresses
+    lines = [f"Network: {target.name} (chain {target.chain_id}), {preview.gas_price / 1e9:g} gwei"]
+    lines.append(f"To deploy: {', '.join(preview.deployments) or 'nothing'}")
+    for start in preview.starts:
+        lines += [
+            f"Start {start.session} at {start.step_id}, for: {start.case}",
+            f"  starter:    {start.starter}, {addresses[start.starter]}",
+            f"  payload:    {compact_json(start.payload)}",
+            f"  allow list: {compact_json(start.allow_list) if start.allow_list else 'owner only'}",
+            f"  gas cap:    {start.max_total_gas or 'none'}",
+        ]
+        if start.makes_calls:
+            lines.append("  Its steps call contracts or pay coins in the starter's name.")
+    for result in preview.left_out.values():
+        why = result.error.message if result.error else "; ".join(result.notes)
+        lines.append(f"Not run: {result.title}: {why}")
+    once = ", if each step runs once and without what its calls pay" if preview.starts else ""
+    lines.append(f"Cost: about {coins(sum(preview.costs.values()))}{once}")
+    for alias, cost in preview.costs.items():
+        lines.append(f"  {alias}: {coins(cost)} of its {coins(preview.balances[alias])}")
+    return lines
+
+
 def _local_need(case: ChainCase, runner: ChainRunner) -> str:
     """What the case needs that only our own devnet has."""
     book = runner.address_book(case)

@@ -86,6 +86,8 @@ class Run:
     """Worker processes for chain cases; 0 takes as many as the suite pays for."""
     dask: str = ""
     shard: Shard | None = None
+    is_paused: Callable[[], bool] = lambda: False
+    """Once this is true no further case begins, and `resume` can run the rest."""
     preview: "Preview | None" = field(default=None, init=False)
     """On a remote network, what `execute` would send. Entering sends nothing."""
 
@@ -139,13 +141,14 @@ class Run:
                 result.fingerprint = self._fingerprint(self.cases[position])
                 self._journal.append(result, position)
             report(result)
-            return not (fail_fast and result.status in ("failed", "error"))
+            return not (self.is_paused() or (fail_fast and result.status in ("failed", "error")))
 
         interrupted = False
         try:
             for kept in journalled_cases(self._journal.path) if self._journal else ():
                 report(kept)
             self._run_cases(deliver)
+            interrupted = self.is_paused() and len(statuses) < len(self.cases)
         except KeyboardInterrupt:
             interrupted = True
         elapsed = round((time.perf_counter() - self._began) * 1000, 1)
