@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests need only its data model, so pandas, LangChain and its other requirements stay out.
+IBM_MODEL := ibm-watsonx-orchestrate-evaluation-framework==1.6.9
 
 # The tests start hundreds of processes, and each would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -29,4 +31,5 @@ lock: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements.lock -e .
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps $(IBM_MODEL)
 	touch $@
