@@ -1,6 +1,5 @@
 """Finding, starting, talking to and stopping anvil."""
 
-import http.client
 import os
 import platform
 import shutil
@@ -13,19 +12,11 @@ from xgr_suite.chain.rpc import JsonRpc
 from xgr_suite.chain.targets import LOCAL_CHAIN_ID
 from xgr_suite.chain.toolchain import npm_package, pins
 from xgr_suite.chain.warden import guarded
-from xgr_suite.errors import ChainError, ToolchainError
+from xgr_suite.devnet.anvil_connection import AnvilConnection, AnvilLostError
+from xgr_suite.errors import ToolchainError
 
 _REMEDY = "Install Node.js with npm, or install Foundry so that anvil is on PATH."
 _START_SECONDS = 30
-_ANSWER_SECONDS = 120
-
-
-class AnvilLostError(ChainError):
-    def __init__(self, why: str) -> None:
-        super().__init__(
-            f"anvil stopped in the middle of the run ({why})",
-            remedy="Run the case again. If it recurs, see whether the machine is short of memory.",
-        )
 
 
 def find_anvil(configured: str = "") -> str:
@@ -53,10 +44,11 @@ class Anvil:
             f"--timestamp={genesis_time}",
         ]
         self._warden = guarded(program, *flags)
-        self._connection: http.client.HTTPConnection | None = None
+        self._connection: AnvilConnection | None = None
         try:
             self.authority = self._await_listening(program)
-            self.rpc = JsonRpc(self._post)
+            self._connection = AnvilConnection(self.authority)
+            self.rpc = JsonRpc(self._connection.post)
             self.rpc.call("anvil_setLoggingEnabled", False)
         except BaseException:
             self.stop()
@@ -96,14 +88,3 @@ class Anvil:
             place=program,
             remedy=f"Use anvil {pins()['anvil']}, or take this one off PATH to get that.",
         )
-
-    def _post(self, body: bytes) -> bytes:
-        # http.client, because httpx spends longer on a request than anvil does on a block.
-        if self._connection is None:
-            self._connection = http.client.HTTPConnection(self.authority, timeout=_ANSWER_SECONDS)
-        try:
-            self._connection.request("POST", "/", body, {"Content-Type": "application/json"})
-            return self._connection.getresponse().read()
-        except (OSError, http.client.HTTPException) as error:
-            self._connection.close()
-            raise AnvilLostError(type(error).__name__) from None

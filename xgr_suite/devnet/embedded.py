@@ -13,7 +13,8 @@ from xgr_suite.chain.network import OPENING_BALANCE, Deployment, Surroundings
 from xgr_suite.chain.rpc import RpcCall
 from xgr_suite.chain.targets import LOCAL_CHAIN_ID
 from xgr_suite.chain.transactions import Transaction
-from xgr_suite.devnet.anvil import Anvil, AnvilLostError, find_anvil
+from xgr_suite.devnet.anvil import Anvil, find_anvil
+from xgr_suite.devnet.anvil_connection import AnvilLostError
 from xgr_suite.devnet.host import EngineHost
 from xgr_suite.devnet.ledger import install_engine
 from xgr_suite.errors import ChainError

@@ -28,7 +28,7 @@ from xgr_suite.xdala.rule import parse_rule
 from xgr_suite.xdala.trace import InnerCall, Trace, WakeAttempt
 from xgr_suite.xdala.values import ZERO_ADDRESS, compact_json
 
-_NO_TRACE = Trace()
+_NO_TRACE, _NO_REASONS = Trace(), Reasons()
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ def record_session(
         if receipt and receipt.envelope:
             receipt, unreadable = _opened(receipt, network, [session.owner, *readers])
         steps.append(
-            step_record(row, receipt, reasons.get(row.iteration, Reasons()), book.annotate)
+            step_record(row, receipt, reasons.get(row.iteration, _NO_REASONS), book.annotate)
         )
         steps[-1].unreadable = unreadable
     record = SessionRecord(
