@@ -1,11 +1,12 @@
 """Reading and writing files so that a failure names the file and loses nothing."""
 
-import glob
 import json
 import os
 import secrets
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from os.path import realpath
 from pathlib import Path
 from typing import BinaryIO
@@ -69,11 +70,20 @@ def _admit(path: Path) -> None:
 
 def _sweep(path: Path) -> None:
     """Removes what a writer of `path` left behind when it was killed."""
-    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*-*.partial"):
+    for leftover in _partials_in(path.parent.absolute()).get(f".{path.name}", []):
         pid = leftover.name.split(".")[-2].partition("-")[0]
         if pid.isdecimal() and not _is_running(int(pid)):
             with suppress(OSError):
                 leftover.unlink()
+
+
+@lru_cache(maxsize=16)
+def _partials_in(folder: Path) -> dict[str, list[Path]]:
+    """Listed once, since a command may write thousands of files to one folder."""
+    found = defaultdict(list)
+    for partial in folder.glob(".*.*-*.partial"):
+        found[partial.name.rsplit(".", 2)[0]].append(partial)
+    return found
 
 
 def _is_running(pid: int) -> bool:

@@ -46,6 +46,11 @@ def test_yaml_keeps_as_text_what_json_would_not_read_as_a_number(project):
     assert read_document(path).data == [*texts, 2**256 - 1, 1000, 1.5, True]
 
 
+def test_yaml_reads_an_emoji_as_json_escapes_it(project):
+    data = {"😀": "Zoë 😀"}
+    assert read_document(project.write("a.yaml", json.dumps(data))).data == data
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 12))
 
 
@@ -59,6 +64,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n
         ("a.json", '"\\ud800"', "invalid JSON"),
         ("a.json", "[" * 100_000, "deeper than 200"),
         ("a.yaml", "a: 1\na: 2", "a.yaml:2:1: invalid YAML: the key 'a' is repeated"),
+        ("a.yaml", '"\\ud800": 1', "a.yaml:1:1: invalid YAML: it escapes half"),
         ("a.yaml", "a: [1\nb: 2", "a.yaml:2:2: invalid YAML"),
         ("a.yaml", "a: &a [*a]", "deeper than 64"),
         ("a.yaml", "[" * 3000, "invalid YAML"),

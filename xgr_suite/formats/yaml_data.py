@@ -22,7 +22,6 @@ MAX_ALIASED_VALUES = 500_000
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,99}|[1-9][0-9]{0,2}(?:_[0-9]{3}){1,30})")
 _FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,3})?")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def scalar(text: str) -> Any:
@@ -88,9 +87,15 @@ class _Builder:
             return [self.build(item, depth + 1) for item in node.value]
         if isinstance(node, MappingNode):
             return self._mapping(node, depth + 1)
-        if _SURROGATE.search(node.value):
-            raise self._error(node, "it escapes half of a character", "Type the character itself.")
-        return node.value if node.style else scalar(node.value)
+        return self._text(node) if node.style else scalar(node.value)
+
+    def _text(self, node: ScalarNode) -> str:
+        """Tools that write JSON escape an emoji as two halves, which the parser leaves apart."""
+        try:
+            return str(node.value.encode("utf-16", "surrogatepass").decode("utf-16"))
+        except UnicodeDecodeError:
+            problem = "it escapes half of a character"
+            raise self._error(node, problem, "Type the character itself.") from None
 
     def _mapping(self, node: MappingNode, depth: int) -> dict[str, Any]:
         merged: dict[str, Any] = {}
@@ -98,10 +103,10 @@ class _Builder:
         for key, value in node.value:
             if not isinstance(key, ScalarNode):
                 raise self._error(key, "a key must be text", "Quote values that start with {.")
-            if key.value in own:
-                raise self._error(key, f"the key {key.value!r} is repeated", "Keep one of the two.")
-            if key.value != "<<":
-                own[key.value] = self.build(value, depth)
+            if (name := self._text(key)) in own:
+                raise self._error(key, f"the key {name!r} is repeated", "Keep one of the two.")
+            if name != "<<":
+                own[name] = self.build(value, depth)
                 continue
             for base in value.value if isinstance(value, SequenceNode) else [value]:
                 if not isinstance(base, MappingNode):

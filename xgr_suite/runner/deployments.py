@@ -53,6 +53,7 @@ def deployables(
 def _cases_in(path: Path, settings: Settings, owner: str) -> list[ChainCase]:
     document = read_document(path) if path.is_file() else None
     if document is None or not is_bundle(document.data):
+        del document  # an export may be large, and is about to be read again
         cases = load_cases([path], settings)
         for broken in (case for case in cases if isinstance(case, BrokenCase)):
             raise broken.error
