@@ -45,6 +45,20 @@ def test_deploy_then_operate_a_session(project, node):
     ] == {"n": 3, "go": False}
 
 
+def test_a_preloaded_bundle_starts_by_name_and_a_lost_wake_up_says_why(project, node):
+    by = ["--by", "newcomer", "--rpc-url", node.url]
+    assert "newcomer has no session 1" in project.cli("session", "wake", "1", "Gate", *by).stdout
+    assert project.cli("session", "start", "gate", "--payload", '{"n": 3}', *by).returncode == 0
+    lost = project.cli("session", "wake", "1", "Gaet", *by)
+    assert (lost.returncode, "waiting at Gaet; Gate (1:2) is" in lost.stdout) == (1, True)
+
+
+def test_a_folder_of_bare_bundles_is_deployed(project, node):
+    project.write("bundles/gate.json", GATE)
+    project.cli("deploy", "bundles", "--owner", "folder", "--rpc-url", node.url)
+    assert list(project.read_json("deployments/local.json")["bundles"]) == ["gate"]
+
+
 def test_a_deployment_that_is_killed_resumes_without_repeating_a_transaction(project, node):
     bundle, release = REPOSITORY / "bundles/expense_approval.json", threading.Event()
 

@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 from xgr_suite.cli import options
 
 if TYPE_CHECKING:
+    from xgr_suite.chain.deployment_records import DeployedBundle
     from xgr_suite.chain.targets import NetworkChoice
     from xgr_suite.formats.cases import ChainCase
     from xgr_suite.runner.chain_runner import ChainRunner
@@ -46,7 +47,7 @@ def deploy_cases(
     yes: bool,
     dry_run: bool = False,
     record: bool = True,
-) -> None:
+) -> dict[str, "DeployedBundle"]:
     from xgr_suite.cli.remote import approve
     from xgr_suite.cli.terminal import out
     from xgr_suite.errors import BadInputError
@@ -63,7 +64,7 @@ def deploy_cases(
         for fault in filter(None, (result.error for result in planned.left_out.values())):
             raise BadInputError(fault.message, place=fault.place, remedy=fault.remedy)
         if not approve(planned, yes=yes, dry_run=dry_run):
-            return
+            return {}
         for case in ready:
             deployment = deployments.deploy(runner, case)
             for key, deployed in deployment.plans.items():
@@ -81,6 +82,7 @@ def deploy_cases(
                 out.print(printable(f"note: {note}"))
         if runner.reuse.records.path:
             out.print(f"Recorded in {runner.reuse.records.path}")
+        return runner.reuse.records.record.bundles
 
 
 def deploy(

@@ -63,7 +63,8 @@ def node(
     ):
         if cases:
             choice = NetworkChoice(rpc_url=running.url)
-            deploy_cases(cases, settings, choice, password_file, yes=True, record=False)
+            bundles = deploy_cases(cases, settings, choice, password_file, yes=True, record=False)
+            running.preloaded |= {name: bundle.model_dump() for name, bundle in bundles.items()}
         print(f"Listening on {running.url} (chain id {chain_id}; RPC and explorer)", flush=True)
         running.wait()
 

@@ -145,7 +145,7 @@ def wake(
 ) -> None:
     """Wake the processes that wait at a step. Exits 1 if there are none."""
     from xgr_suite.chain.sessions import wake_step
-    from xgr_suite.results.wording import plural
+    from xgr_suite.results.wording import plural, printable
     from xgr_suite.runner.operations import masked, read_payload
     from xgr_suite.xdala.process import SessionKey
 
@@ -156,7 +156,8 @@ def wake(
             operator, f"wake {step} in session {session_id} of {key.owner} with {masked(data)}", yes
         )
         woken = wake_step(operator.network, operator.account, key, step, data)
-    print(f"Woke {plural(woken, 'process')}")
+        reason = "" if woken else f": {operator.why_nobody_woke(key, step)}"
+    print(printable(f"Woke {plural(woken, 'process')}{reason}"))
     raise Exit(not woken)
 
 

@@ -16,6 +16,7 @@ from xgr_suite.devnet.server import Server
 from xgr_suite.devnet.service import Service
 from xgr_suite.devnet.suite_api import SuiteApi
 from xgr_suite.errors import BadInputError
+from xgr_suite.records import Json
 from xgr_suite.settings import XGR_NETWORKS, DevnetSettings
 from xgr_suite.xdala.session import Process
 from xgr_suite.xdala.vault import Vault
@@ -69,7 +70,8 @@ class Node:
                 on_end=self._ended.append,
                 while_outside=self._released,
             )
-            suite = SuiteApi(self._host, Gatekeeper(chain_id, wall_clock), self)
+            self.preloaded: Json = {}
+            suite = SuiteApi(self._host, Gatekeeper(chain_id, wall_clock), self, self.preloaded)
             methods = {f"xgr_{name}": call for name, call in self._host.methods(wall_clock).items()}
             methods |= {f"xgrsuite_{name}": call for name, call in suite.methods().items()}
             server = Server(Service(self._host, methods, self.jump_to, self._turn), port)

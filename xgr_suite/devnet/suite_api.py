@@ -34,16 +34,21 @@ class SuiteApi:
     host: EngineHost
     gatekeeper: Gatekeeper
     time: Timekeeper
+    preloaded: Json
+    """The addresses of the bundles that the node deployed as it started."""
     _scopes: dict[str, Gateway] = field(default_factory=dict)
 
     def methods(self) -> dict[str, Callable[[Any], Any]]:
         return {
-            "info": lambda _: {"version": __version__, "now": self.host.clock()},
+            "info": self._info,
             "advanceTime": self._advance_time,
             "advanceSessions": self._advance_sessions,
             "useMocks": self._use_mocks,
             "processes": self._processes,
         }
+
+    def _info(self, _: Any) -> Json:
+        return {"version": __version__, "now": self.host.clock(), "bundles": self.preloaded}
 
     def _advance_time(self, given: Any) -> Json:
         self.time.jump_to(self.host.clock() + Params(given, ("seconds",)).number("seconds"))

@@ -13,9 +13,10 @@ from xgr_suite.errors import BadInputError
 from xgr_suite.formats import references
 from xgr_suite.formats.bundles import is_bundle, read_bundles
 from xgr_suite.formats.cases import BrokenCase, ChainCase, Plan, SetupContract
-from xgr_suite.formats.discovery import load_cases
+from xgr_suite.formats.discovery import find_files, load_cases
 from xgr_suite.formats.documents import read_document
 from xgr_suite.formats.names import check_names
+from xgr_suite.formats.tables import TABLE_SUFFIXES
 from xgr_suite.records import Json
 from xgr_suite.runner.chain_runner import ChainRunner
 from xgr_suite.settings import Settings
@@ -51,13 +52,20 @@ def deployables(
 
 
 def _cases_in(path: Path, settings: Settings, owner: str) -> list[ChainCase]:
-    document = read_document(path) if path.is_file() else None
-    if document is None or not is_bundle(document.data):
-        del document  # an export may be large, and is about to be read again
-        cases = load_cases([path], settings)
-        for broken in (case for case in cases if isinstance(case, BrokenCase)):
-            raise broken.error
-        return [case for case in cases if isinstance(case, ChainCase)]
+    if path.is_file() and (bare := _bare_case(path, owner)):
+        return [bare]
+    cases = load_cases([path], settings)
+    for broken in (case for case in cases if isinstance(case, BrokenCase)):
+        raise broken.error
+    if tests := [case for case in cases if isinstance(case, ChainCase)]:
+        return tests  # they name their bundles, with the right owners
+    files = (file for file, _ in find_files([path]) if file.suffix.lower() not in TABLE_SUFFIXES)
+    return [bare for file in files if (bare := _bare_case(file, owner))]
+
+
+def _bare_case(path: Path, owner: str) -> ChainCase | None:
+    if not is_bundle((document := read_document(path)).data):
+        return None
     # A bare bundle has no setup contracts, so only a network's settings can supply them.
     plans = {
         bundle.id: Plan(
@@ -65,7 +73,7 @@ def _cases_in(path: Path, settings: Settings, owner: str) -> list[ChainCase]:
         )
         for bundle in read_bundles(document)
     }
-    return [ChainCase(title=path.name, file=path, place=document, plans=plans, actions=[])]
+    return ChainCase(title=path.name, file=path, place=document, plans=plans, actions=[])
 
 
 def _with_executors(plan: Plan, executors: Sequence[str]) -> Plan:

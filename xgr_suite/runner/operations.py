@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from xgr_suite.chain import sessions
+from xgr_suite.chain.deployment_records import DeployedBundle
 from xgr_suite.chain.network import DeployedPlan, view
 from xgr_suite.chain.remote import RemoteNetwork
 from xgr_suite.chain.remote_rows import RemoteRow, absorb
@@ -17,7 +18,7 @@ from xgr_suite.runner import redaction
 from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.blanks import blank_result
 from xgr_suite.runner.connection import records_of, signers_on, surroundings_of
-from xgr_suite.runner.recording import StartedSession, record_session
+from xgr_suite.runner.recording import StartedSession, record_session, state_of
 from xgr_suite.settings import Settings
 from xgr_suite.xdala.abi import hex_of, text_hash
 from xgr_suite.xdala.orchestration import parse_orchestration
@@ -59,14 +60,13 @@ class Operator:
 
     def orchestration(self, bundle: str, ostc_id: str) -> tuple[DeployedPlan, str]:
         """What is on the chain now, and its first step."""
-        address, recorded = bundle, records_of(self.network, self._settings).record.bundles
+        address, recorded = bundle, self._known_bundles()
         if bundle in recorded:
             address, ostc_id = recorded[bundle].orchestration, ostc_id or recorded[bundle].ostc_id
         elif not is_address(bundle):
             problem = f"no bundle {bundle!r} is recorded for {self.network.target.name}"
-            raise BadInputError(
-                problem, remedy=f"{suggest(bundle, recorded)} See: xgr-suite deploy"
-            )
+            remedy = suggest(bundle, recorded) if recorded else "Run: xgr-suite deploy FILE"
+            raise BadInputError(problem, remedy=remedy)
         [ids] = view(self.network, address, "getAllOSTC()(string[])") or [[]]
         ostc_id = ostc_id or (ids[0] if len(ids) == 1 else "")
         if not (stored := view(self.network, address, "getOSTC(string)(string)", ostc_id)):
@@ -74,6 +74,11 @@ class Operator:
             raise BadInputError(problem, remedy=f"Pass --ostc-id. {suggest(ostc_id, ids)}")
         deployed = DeployedPlan(address, ostc_id, hex_of(text_hash(stored[0])), {}, {}, {})
         return deployed, next(iter(parse_orchestration(stored[0]).structure))
+
+    def _known_bundles(self) -> dict[str, DeployedBundle]:
+        preloaded = self.network.request("xgrsuite_info")["bundles"] if self.network.is_ours else {}
+        known = {name: DeployedBundle.model_validate(data) for name, data in preloaded.items()}
+        return known | records_of(self.network, self._settings).record.bundles
 
     def start(
         self, plan: DeployedPlan, step_id: str, payload: Json, max_total_gas: int
@@ -102,6 +107,17 @@ class Operator:
                 listed.append((rows[0]["ostcId"], max(table.rows, key=finality), len(rows)))
         return listed
 
+    def why_nobody_woke(self, key: SessionKey, step_id: str) -> str:
+        problem = f"no process was waiting at {step_id}"
+        if key.owner != self.account.address:  # only its owner may look at a session
+            return problem
+        if not (table := self.network.processes(self.account, key.session_id)).rows:
+            return self._lacks(key.session_id)
+        return f"{problem}; {state_of(table, self.network.now())}"
+
+    def _lacks(self, session_id: int) -> str:
+        return f"{self.account.alias} has no session {session_id}"
+
     def observe(self, session_id: int) -> CaseResult:
         key = SessionKey(self.account.address, session_id)
         book = AddressBook({references.actor(self.account.alias): key.owner}, {})
@@ -112,8 +128,7 @@ class Operator:
             book.entries,
         )
         if not result.sessions[0].steps:
-            problem = f"{self.account.alias} has no session {session_id}"
-            raise BadInputError(problem, remedy="Name its owner with --by.")
+            raise BadInputError(self._lacks(session_id), remedy="Name its owner with --by.")
         requests = [request for step in result.sessions[0].steps for request in step.requests]
         secrets = [secret for made in requests for secret in redaction.secrets_in_request(made)]
         return redaction.Redactor(secrets).case(result)
