@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from xgr_suite.checks.verdicts import Status, worst
 from xgr_suite.records import Record
 from xgr_suite.results.analysis import PROBLEMS, cause
 from xgr_suite.results.differences import Difference, Differences, differences
-from xgr_suite.results.model import CaseResult, ResultBundle
-from xgr_suite.results.pairing import case_partners
+from xgr_suite.results.model import ResultBundle
+from xgr_suite.results.pairing import Entry, case_partners
 
 Change: TypeAlias = Literal[
     "regressed", "fixed", "changed", "missing", "added", "reworded", "unchanged"
@@ -80,22 +80,30 @@ class Comparison(Record):
         return {heading: cases for heading, cases in lists.items() if cases}
 
 
+class _Run(NamedTuple):
+    name: str
+    bundle: ResultBundle
+    entries: list[Entry]
+
+
 def compare(runs: Sequence[tuple[str, ResultBundle]]) -> Comparison:
     """`runs` are names with their bundles: the baseline, then candidates from old to new."""
-    (name, baseline), *others = runs
-    candidates = [_candidate(baseline, *other) for other in others]
+    baseline, *others = (
+        _Run(name, bundle, list(map(Entry.of, bundle.cases))) for name, bundle in runs
+    )
+    candidates = [_candidate(baseline, other) for other in others]
     flaky, failing = [], []
-    for cases in _across([bundle for _, bundle in runs]):
+    for cases in _across([baseline, *others]):
         seen = [case for case in cases if case and case.status != "skipped"]
         fails = [case.status in PROBLEMS for case in seen]
         # One flip is a regression or a fix. Only a flip back shows that the verdict is unsteady.
         is_flaky = sum(first != second for first, second in pairwise(fails)) > 1
-        if is_flaky or any(case.conversation and case.conversation.is_flaky for case in seen):
+        if is_flaky or any(case.is_flaky for case in seen):
             flaky.append(_history(seen[-1], cases))
         if fails[-2:] == [True, True]:
             failing.append(_history(seen[-1], cases))
     return Comparison(
-        baseline=name,
+        baseline=baseline.name,
         regressions=sum(candidate.counts.get("regressed", 0) for candidate in candidates),
         candidates=candidates,
         flaky=flaky,
@@ -103,20 +111,20 @@ def compare(runs: Sequence[tuple[str, ResultBundle]]) -> Comparison:
     )
 
 
-def _candidate(baseline: ResultBundle, name: str, bundle: ResultBundle) -> Candidate:
-    changes = sorted(_changes(baseline.cases, bundle.cases), key=lambda c: CHANGES.index(c.change))
+def _candidate(baseline: _Run, run: _Run) -> Candidate:
+    changes = sorted(_changes(baseline, run), key=lambda c: CHANGES.index(c.change))
     return Candidate(
-        name=name,
-        interrupted=bundle.interrupted,
+        name=run.name,
+        interrupted=run.bundle.interrupted,
         counts=Counter(change.change for change in changes),
         cases=[change for change in changes if change.change != "unchanged" or change.costs],
     )
 
 
-def _changes(olds: list[CaseResult], news: list[CaseResult]) -> Iterator[CaseChange]:
-    found = case_partners(olds, news)
-    for index, new in enumerate(news):
-        old = olds[found[index]] if index in found else None
+def _changes(baseline: _Run, run: _Run) -> Iterator[CaseChange]:
+    found = case_partners(baseline.entries, run.entries)
+    for index, new in enumerate(run.bundle.cases):
+        old = baseline.bundle.cases[found[index]] if index in found else None
         differing = differences(old, new) if old else Differences()
         yield CaseChange(
             change=_change(old.status, new.status, differing) if old else "added",
@@ -128,14 +136,14 @@ def _changes(olds: list[CaseResult], news: list[CaseResult]) -> Iterator[CaseCha
             cause=cause(new),
             **vars(differing),
         )
-    for index in sorted(set(range(len(olds))) - set(found.values())):
-        old = olds[index]
+    for index in sorted(set(range(len(baseline.entries))) - set(found.values())):
+        lost = baseline.entries[index]
         yield CaseChange(
             change="missing",
-            title=old.title,
-            file=old.file,
+            title=lost.title,
+            file=lost.file,
             position=None,
-            before=old.status,
+            before=lost.status,
             after=None,
         )
 
@@ -151,20 +159,20 @@ def _change(before: Status, after: Status, differing: Differences) -> Change:
     return "reworded" if differing.replies else "unchanged"
 
 
-def _across(bundles: list[ResultBundle]) -> list[list[CaseResult | None]]:
+def _across(runs: list[_Run]) -> list[list[Entry | None]]:
     """A row for each case, with its result in each run."""
-    rows: list[list[CaseResult | None]] = []
-    latest: list[CaseResult] = []
-    for number, bundle in enumerate(bundles):
-        found = case_partners(latest, bundle.cases)
-        for index, case in enumerate(bundle.cases):
+    rows: list[list[Entry | None]] = []
+    latest: list[Entry] = []
+    for number, run in enumerate(runs):
+        found = case_partners(latest, run.entries)
+        for index, case in enumerate(run.entries):
             if (row := found.get(index, len(rows))) == len(rows):
-                rows.append([None] * len(bundles))
+                rows.append([None] * len(runs))
                 latest.append(case)
             rows[row][number] = latest[row] = case
     return rows
 
 
-def _history(latest: CaseResult, cases: list[CaseResult | None]) -> History:
+def _history(latest: Entry, cases: list[Entry | None]) -> History:
     statuses = [case.status if case else None for case in cases]
     return History(title=latest.title, file=latest.file, statuses=statuses)

@@ -1,10 +1,10 @@
 """The result bundle. Its JSON Schema is made from these models."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Final, Literal
 
-from pydantic import Field
+from pydantic import Field, field_serializer
 
 from xgr_suite.checks.conversation_evidence import ConversationEvidence
 from xgr_suite.checks.evidence import ChainEvidence, Graph, SessionRecord
@@ -59,6 +59,11 @@ class CaseResult(ChainEvidence):
     def is_row(self) -> bool:
         """Whether it is a row of an agent suite, rather than a scenario."""
         return self.conversation is not None and not self.observations
+
+
+def with_graphs(case: CaseResult, graphs: dict[str, Graph]) -> CaseResult:
+    case.graphs = {key: graphs[key] for key in graphs.keys() & {s.graph for s in case.sessions}}
+    return case
 
 
 class Shard(Record):
@@ -118,4 +123,8 @@ class RunSummary(Record):
 
 class ResultBundle(RunSummary, RunHeader):
     graphs: dict[str, Graph]
-    cases: list[CaseResult]
+    cases: Sequence[CaseResult]
+
+    @field_serializer("cases")
+    def _as_list(self, cases: Sequence[CaseResult]) -> list[CaseResult]:
+        return list(cases)

@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from xgr_suite.checks.verdicts import Status
 from xgr_suite.results.model import CaseResult
 from xgr_suite.xdala.values import show
 
@@ -44,7 +45,22 @@ def paired(
     ]
 
 
-def case_partners(olds: Sequence[CaseResult], news: Sequence[CaseResult]) -> dict[int, int]:
+class Entry(NamedTuple):
+    """The little of a case that pairing needs, since a large run's cases stay on disk."""
+
+    file: str
+    id: str
+    title: str
+    status: Status
+    is_flaky: bool
+
+    @classmethod
+    def of(cls, case: CaseResult) -> "Entry":
+        is_flaky = bool(case.conversation and case.conversation.is_flaky)
+        return cls(case.file, case.id, case.title, case.status, is_flaky)
+
+
+def case_partners(olds: Sequence[Entry], news: Sequence[Entry]) -> dict[int, int]:
     """An id may be a mere row number, so one from another file counts for less than a title."""
     return partners(
         olds,

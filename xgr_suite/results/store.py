@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from pathlib import Path
+from typing import IO, cast
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
@@ -13,9 +14,12 @@ from xgr_suite.checks.evidence import Graph
 from xgr_suite.errors import BadInputError
 from xgr_suite.files import atomic_writer, writing
 from xgr_suite.records import first_problem
-from xgr_suite.results.model import CaseResult, ResultBundle, RunHeader, RunSummary
+from xgr_suite.results.model import CaseResult, ResultBundle, RunHeader, RunSummary, with_graphs
+from xgr_suite.results.stored_cases import CASES_BEGIN, CASES_END, MAX_LINE_BYTES, StoredCases
 
-MAX_RESULT_BYTES = 2**30
+_HELD_UP_TO = 32 * 2**20
+_MAX_RESAVED_BYTES = 2**30
+_OUR_START = b'{"kind":"xgr-suite.result",'
 _CASE, _GRAPHS = b'{"case":', b'{"graphs":'
 
 
@@ -65,12 +69,12 @@ class Journal:
             atomic_writer(self._out) as file,
             gzip.GzipFile("", "wb", 6, file, mtime=0) if compress else nullcontext(file) as out,
         ):
-            out.write(head + b',\n"graphs":' + _graphs_json(self._graphs) + b',\n"cases":[')
+            out.write(head + b',\n"graphs":' + _graphs_json(self._graphs) + b",\n" + CASES_BEGIN)
             for number, (_, offset) in enumerate(sorted(self._offsets)):
                 self._file.seek(offset)
                 line = self._file.readline()
-                out.write((b",\n" if number else b"\n") + line[len(_CASE) : -2])
-            out.write(b"\n]}\n")
+                out.write((b",\n" if number else b"") + line[len(_CASE) : -2])
+            out.write(b"\n" + CASES_END)
         self.discard()
 
     def discard(self) -> None:
@@ -101,34 +105,26 @@ def journalled_cases(journal: Path) -> Iterator[CaseResult]:
 
 
 def stored_cases(path: Path) -> Iterator[CaseResult]:
-    """A bundle's cases one at a time, so that its size does not matter."""
-    streamed = 0
-    with (
-        suppress(OSError, EOFError, zlib.error, ValidationError),
-        gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file,
-    ):
-        head, graphs, opening = (file.readline(MAX_RESULT_BYTES) for _ in range(3))
-        if opening == b'"cases":[\n':
-            RunHeader.model_validate_json(head[:-2] + b"}")
-            known = _read_graphs(graphs.removeprefix(b'"graphs":')[:-2])
-            while (line := file.readline(MAX_RESULT_BYTES)) != b"]}\n":
-                yield with_graphs(CaseResult.model_validate_json(line.rstrip(b",\n")), known)
-                streamed += 1
-            return
-    # It is laid out by another tool, or is damaged, and then this says how.
-    yield from read_result(path).cases[streamed:]
+    return iter(read_result(path).cases)
 
 
 def _read_graphs(data: bytes) -> dict[str, Graph]:
     return TypeAdapter(dict[str, Graph]).validate_json(data)
 
 
-def with_graphs(case: CaseResult, graphs: dict[str, Graph]) -> CaseResult:
-    case.graphs = {key: graphs[key] for key in graphs.keys() & {s.graph for s in case.sessions}}
-    return case
+def _left_on_disk(path: Path, file: IO[bytes] | gzip.GzipFile) -> ResultBundle | None:
+    """None if the bundle is not laid out as `Journal.finish` does it."""
+    head, graphs, opening = (file.readline(MAX_LINE_BYTES) for _ in range(3))
+    if opening != CASES_BEGIN:
+        return None
+    bundle = ResultBundle.model_validate_json(head + graphs + opening + CASES_END)
+    bundle.cases = StoredCases(path, cast(IO[bytes], file), bundle.graphs)
+    return bundle
 
 
 def read_result(path: Path) -> ResultBundle:
+    """The cases of a large bundle are parsed each time that they are asked for."""
+
     def unusable(
         problem: str, remedy: str = "Use a file written by xgr-suite run --out."
     ) -> Exception:
@@ -136,9 +132,14 @@ def read_result(path: Path) -> ResultBundle:
 
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            data = file.read(MAX_RESULT_BYTES + 1)
-        if len(data) > MAX_RESULT_BYTES:
-            raise unusable("a result may hold at most 1 GB", "Split the run into smaller ones.")
+            if len(data := file.read(_HELD_UP_TO + 1)) > _HELD_UP_TO:
+                file.seek(0)
+                if data.startswith(_OUR_START) and (large := _left_on_disk(path, file)):
+                    return large
+                file.seek(0)
+                data = file.read(_MAX_RESAVED_BYTES + 1)
+        if len(data) > _MAX_RESAVED_BYTES:
+            raise unusable("a result that another tool has saved may hold at most 1 GB")
         bundle = ResultBundle.model_validate_json(data.removeprefix(b"\xef\xbb\xbf"))
     except (OSError, EOFError, zlib.error) as error:
         raise unusable(

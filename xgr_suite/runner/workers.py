@@ -27,8 +27,7 @@ from xgr_suite.devnet.embedded import EmbeddedNetwork
 from xgr_suite.errors import XgrSuiteError
 from xgr_suite.formats import actions
 from xgr_suite.formats.cases import ChainCase, SoliditySource
-from xgr_suite.results.model import CaseResult
-from xgr_suite.results.store import with_graphs
+from xgr_suite.results.model import CaseResult, with_graphs
 from xgr_suite.runner.chain_runner import ChainRunner
 from xgr_suite.settings import Settings
 from xgr_suite.signers.aliases import Signers
