@@ -14,7 +14,10 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\
 
 def printable(text: str, limit: int = 600) -> str:
     """Users' text as one harmless line, cut in the middle if it is very long."""
-    text = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], _NAMED_ADDRESS.sub(r"\1…\2", text))
+    if " (0x" in text:
+        text = _NAMED_ADDRESS.sub(r"\1…\2", text)
+    if not text.isprintable():
+        text = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
     if len(text) <= limit:
         return text
     return f"{text[: limit * 2 // 3]} […] {text[-limit // 3 :]}"

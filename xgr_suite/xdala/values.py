@@ -147,7 +147,7 @@ def show(value: Any) -> str:
         return value.spelling
     if is_number(value):
         return repr(value) if isinstance(value, float) else str(int(value))
-    return json.dumps(value, ensure_ascii=False, default=to_json)
+    return _SPACED.encode(value)
 
 
 def coins(wei: int) -> str:
@@ -168,3 +168,4 @@ def span(seconds: float) -> str:
 
 
 _COMPACT = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False)
+_SPACED = json.JSONEncoder(ensure_ascii=False, default=to_json)
