@@ -1,6 +1,7 @@
 """What the benchmarks share: timing a command, and comparing rivals within one run."""
 
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -25,14 +26,12 @@ def corpus() -> Path:
 
 
 def cost(*command: object, cwd: Path | None = None) -> Cost:
-    began = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    child = subprocess.Popen(list(map(str, command)), cwd=cwd, **quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        sys.exit(f"{' '.join(map(str, command))} exited with {child.returncode}")
-    return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024)
+    # Linux counts a parent's peak memory as its child's, so a small process stands between.
+    go_between = [sys.executable, "-S", __file__, *map(str, command)]
+    done = subprocess.run(go_between, cwd=cwd, stdout=subprocess.PIPE)
+    if done.returncode:
+        sys.exit(f"{' '.join(map(str, command))} exited with {done.returncode}")
+    return Cost(*map(float, done.stdout.split()))
 
 
 def interleaved(rivals: dict[str, Callable[[], Cost]], rounds: int) -> dict[str, Cost]:
@@ -42,3 +41,10 @@ def interleaved(rivals: dict[str, Callable[[], Cost]], rounds: int) -> dict[str,
         name: Cost(*map(statistics.median, zip(*(turn[name] for turn in taken), strict=True)))
         for name in rivals
     }
+
+
+if __name__ == "__main__":
+    began = time.perf_counter()
+    code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+    sys.exit(code)
