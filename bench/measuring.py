@@ -46,5 +46,6 @@ def interleaved(rivals: dict[str, Callable[[], Cost]], rounds: int) -> dict[str,
 if __name__ == "__main__":
     began = time.perf_counter()
     code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+    kilobytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(time.perf_counter() - began, kilobytes / 1024)
     sys.exit(code)
