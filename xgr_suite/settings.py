@@ -83,6 +83,7 @@ class SheetSettings(Section):
     evaluators: dict[str, Any] = {}
     rules: dict[str, list[str]] = {}
     sandbox: str | None = None
+    campaign: str | None = None
 
 
 class NetworkSettings(Section):

@@ -6,6 +6,7 @@ import threading
 import time
 import tracemalloc
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -84,7 +85,16 @@ def test_the_gate_forgives_failed_rows_only(project):
             for words, rate in (("aaab", 75), ("aaab", 76), ("aaa!", 50))
         ]
     assert codes == [0, 1, 2]
-    assert project.read_json("out.json")["gate"] == {"required": 50, "actual": 75}
+    assert project.read_json("out.json")["gate"] == {"required": 50, "actual": 75, "met": True}
+
+
+@pytest.mark.parametrize(("rate", "totals"), [(75, ("0", "1")), (76, ("1", "0"))])
+def test_junit_agrees_with_the_gate(project, rate, totals):
+    with chat_server(lambda _: "a") as agent:
+        run(sheet(project, "aaab"), *agent.as_agent, "--min-pass-rate", rate, "--junit", "j.xml")
+    root = ElementTree.parse("j.xml").getroot()
+    assert (root.get("failures"), root.get("skipped")) == totals
+    assert 'expected "b", got "a"' in root[0][3][-1].get("message")
 
 
 def test_waiting_is_not_the_agents_time(project):
@@ -174,7 +184,8 @@ def test_resume_keeps_a_chain_case_until_its_test_changes(project):
     assert run(path, "--resume").statuses == ["failed", "failed"]
 
 
-def test_memory_does_not_grow_with_the_replies(project):
+def test_memory_does_not_grow_with_the_replies(project, monkeypatch):
+    monkeypatch.setattr("xgr_suite.results.store._HELD_UP_TO", 2**20)
     rows, size = 200, 120_000
     with chat_server(lambda m: echo(m) + " " + "word " * (size // 5)) as agent:
         project.write("xgr-suite.toml", '[sheets]\nevaluator = "contains"')

@@ -5,6 +5,15 @@ import re
 from xgr_suite.agents.json_agents import Talk, ToolError
 from xgr_suite.records import Json
 
+INSTRUCTIONS = """\
+You are the help desk for expense claims.
+Ask for an expense's number, then call find_expense to learn its status.
+Never invent a status.
+Answer questions about limits from the expense policy.
+Ask for a confirmation before you call decide_expense, which is only for managers.
+Hand over to the finance team if the user asks for a person.
+"""
+"""What it is meant to do, for a judge and the inspector. The code below does not read this."""
 _POLICY = {"title": "Expense policy, section 2", "text": "One claim may be for up to 500 XGR."}
 _TOPICS = [
     {"label": "Check its status", "value": "status"},

@@ -7,13 +7,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from xgr_suite import __version__
-from xgr_suite.agents import json_agents
+from xgr_suite.agents import example, json_agents
 from xgr_suite.agents.a2a import A2a
 from xgr_suite.agents.openai import OpenAi, completions_url
 from xgr_suite.agents.transport import Transport
 from xgr_suite.agents.watsonx import Watsonx
 from xgr_suite.agents.watsonx_tokens import scheme_of
-from xgr_suite.agents.wire import LOOPBACK
+from xgr_suite.agents.wire import LOOPBACK, is_url
 from xgr_suite.checks.conversation_expectations import digest
 from xgr_suite.errors import BadInputError, suggest
 from xgr_suite.formats.references import strings_in
@@ -42,9 +42,13 @@ class Profiles:
         self._settings = settings
         self._password_file = password_file
         self._opened: dict[str, Transport] = {}
-        function = "xgr_suite.agents.example:help_desk"
-        example = AgentProfile(kind="python", function=function, version=__version__)
-        self.known = {EXAMPLE: example} | settings.agents
+        built_in = AgentProfile(
+            kind="python",
+            function=f"{example.__name__}:help_desk",
+            version=__version__,
+            instructions=example.INSTRUCTIONS,
+        )
+        self.known = {EXAMPLE: built_in} | settings.agents
 
     def profile(self, name: str) -> AgentProfile:
         if name not in self.known:
@@ -116,9 +120,9 @@ class Profiles:
         kind = profile.kind
         for key in sorted(profile.model_fields_set - {*f"{_EVERY_KIND} {_KEYS[kind]}".split()}):
             raise self._error(name, f"`{key}` means nothing to kind {kind}", "Remove it.")
-        if kind != "python" and not _is_url(profile.url):
+        if kind != "python" and not is_url(profile.url):
             raise self._error(name, "the URL is not valid", "Write it as in http://host:8080/v1.")
-        if profile.token_url and not _is_url(profile.token_url):
+        if profile.token_url and not is_url(profile.token_url):
             raise self._error(name, "`token_url` is not valid", "Start it with https://.")
         if kind == "watsonx" and not profile.environment:
             remedy = 'Add environment = "draft" or environment = "live".'
@@ -136,14 +140,6 @@ class Profiles:
 
     def _error(self, name: str, problem: str, remedy: str) -> BadInputError:
         return BadInputError(problem, place=f"profile {name}", remedy=remedy)
-
-
-def _is_url(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
 
 
 def _endpoint(profile: AgentProfile) -> str:

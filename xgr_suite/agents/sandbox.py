@@ -40,11 +40,11 @@ class Sandbox:
         else:
             effect = self.effects.get(name)
             call.error = case.error or (effect(arguments) if effect else "")
-            call.result = None if call.error else _damaged(case.output, fault)
+            call.result = None if call.error else damaged(case.output, fault)
         return call
 
 
-def _damaged(output: Any, fault: Fault | None) -> Any:
+def damaged(output: Any, fault: Fault | None) -> Any:
     if fault == "empty":
         return ""
     if fault == "partial" and isinstance(output, dict):

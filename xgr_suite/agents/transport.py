@@ -46,6 +46,8 @@ class Transport(ABC):
             name=name, kind=profile.kind, model=profile.model, version=profile.version
         )
         self.instructions = profile.instructions
+        self.tool_ids: list[str] | None = None
+        """Of the tools that it runs itself, if its service lists them."""
         self.headers = {
             header: value.replace("{{key}}", key) for header, value in profile.headers.items()
         }

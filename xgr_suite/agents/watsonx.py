@@ -3,7 +3,7 @@
 import asyncio
 import time
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from xgr_suite.agents.transport import Chat, Transport
 from xgr_suite.agents.watsonx_events import RunReader
@@ -20,6 +20,7 @@ class Watsonx(Transport):
         super().__init__(name, profile, key)
         self._tokens = Tokens(profile, key)
         self._target: Json = {}
+        self._prefix = "/v1" if profile.developer_edition else "/v1/orchestrate"
 
     async def agents(self, wire: Wire) -> list[Json]:
         return _listed(await self._send(wire, "/v1/orchestrate/agents?include_hidden=true"))
@@ -48,6 +49,15 @@ class Watsonx(Transport):
         version = self.profile.version or environment.get("current_version") or ""
         self.info.version = f"{stage} {version}".strip()
         self.instructions = self.instructions or agent.get("instructions") or ""
+        self.tool_ids = agent.get("tools")
+
+    async def tools(self, wire: Wire) -> list[Json]:
+        """The schemas of the agent's own tools. It must have been prepared."""
+        if not self.tool_ids:
+            return []
+        query = urlencode([("ids", tool_id) for tool_id in self.tool_ids])
+        listed = _listed(await self._send(wire, f"{self._prefix}/tools?{query}"))
+        return [tool for tool in listed if tool["id"] in self.tool_ids]
 
     async def answer(self, chat: Chat, turn: Turn) -> None:
         body = {**self._target, **chat.state, "message": {"role": "user", "content": turn.user}}
@@ -66,8 +76,7 @@ class Watsonx(Transport):
         """For a flow that answers later, or a stream that stopped. The turn is never resent."""
         if "thread_id" not in chat.state:
             raise AgentError("the run ended with no message")
-        prefix = "/v1" if self.profile.developer_edition else "/v1/orchestrate"
-        path = f"{prefix}/threads/{quote(chat.state['thread_id'])}/messages"
+        path = f"{self._prefix}/threads/{quote(chat.state['thread_id'])}/messages"
         deadline, pause = time.monotonic() + self.profile.timeout_seconds, 0.05
         while time.monotonic() < deadline:
             messages = _listed(await self._send(chat.wire, path, turn=turn))

@@ -66,6 +66,14 @@ def _parsed(data: bytes, url: str) -> Any:
         raise AgentError(f"the answer of {shown(url)} is not JSON, or is cut off") from None
 
 
+def is_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
 def shown(url: str) -> str:
     """A URL without the parts that may hold a credential."""
     parts = urlsplit(url)
@@ -140,6 +148,7 @@ class Wire:
             if turn:  # being turned away is waiting, not the agent at work
                 turn.queue_ms += turn.agent_ms - before
                 turn.agent_ms = before
+                turn.resends += 1
         if response.status >= 300 and response.status not in tolerate:
             raise self.refusal(response)
         self._served[url] += 1

@@ -11,6 +11,8 @@ from xgr_suite.checks.conversation_text import compared, text_checks
 from xgr_suite.checks.operators import holds
 from xgr_suite.checks.verdicts import Check, Status, worst
 
+_SUITE_WIDE = ("rule", "evaluator")
+
 
 def percentile(values: Sequence[float], percent: int) -> float:
     """By nearest rank, so that it is a time that was really measured."""
@@ -38,6 +40,8 @@ def judge_conversation(
 ) -> list[Check]:
     """Also notes the outcome on the conversation. In a scenario, it needs no check of its own."""
     checks = list(_checks(dialog, conversation))
+    if dialog.advisory:
+        _excuse(checks, dialog.advisory)
     if not checks and is_alone:
         checks = [bare_check("a check", "pending", "this row checks nothing; add an expectation")]
     conversation.status = worst(check.status for check in checks)
@@ -50,6 +54,15 @@ def judge_conversation(
         "",
     )
     return checks
+
+
+def _excuse(checks: Sequence[Check], kinds: Sequence[str]) -> None:
+    """A ban stays strict, and so does a row that asks nothing else of the agent."""
+    aims = [check for check in checks if not is_limit(check) and check.kind not in _SUITE_WIDE]
+    if any(check.kind not in kinds for check in aims):
+        for check in aims:
+            if check.kind in kinds and check.status != "passed":
+                check.status = "skipped"
 
 
 def _checks(dialog: Dialog, conversation: Conversation) -> Iterator[Check]:

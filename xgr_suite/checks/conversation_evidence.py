@@ -3,9 +3,18 @@
 from typing import Any, Literal
 
 from pydantic import Field
+from pydantic_core import to_json
 
 from xgr_suite.checks.verdicts import Status
 from xgr_suite.records import Json, Record
+
+_BYTES_A_TOKEN = 4
+
+
+def tokens_in(*parts: Any) -> int:
+    """An estimate, since each model has a tokenizer of its own."""
+    size = sum(len(to_json(part)) - 2 for part in parts if part)  # without the outer quotes
+    return -(-size // _BYTES_A_TOKEN)
 
 
 class ToolCall(Record):
@@ -50,6 +59,8 @@ class Turn(Record):
     """The agent's own time: no queueing, no waiting to retry, no human delay."""
     queue_ms: float = 0
     human_delay_ms: float = 0
+    resends: int = 0
+    """How often the server turned a request of this turn away, and got it again."""
     error: str = ""
     """Why there is no reply."""
 
@@ -102,6 +113,11 @@ class ConversationEvidence(Record):
     """The intents that the row allows, for grouping failures."""
     harness_ms: float = 0
     """Time that was neither the agent's, nor the queue's, nor a human's. It includes judging."""
+    instruction_tokens: int | None = None
+    tool_count: int | None = None
+    """Like the instructions' size, None if it is not known."""
+    opening_tokens: int = 0
+    """What is known to come before the first message: instructions, tools and context."""
 
     @property
     def is_flaky(self) -> bool:

@@ -117,6 +117,8 @@ class Dialog:
     """Who the simulated user is, and what they want."""
     evaluators: Sequence[Evaluator] = ()
     rules: Sequence[Rule] = ()
+    advisory: Sequence[str] = ()
+    """The kinds of check that are reported, but do not decide the row."""
 
     @property
     def script(self) -> str:

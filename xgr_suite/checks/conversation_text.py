@@ -12,6 +12,7 @@ from xgr_suite.checks.operators import ABSENT, holds
 from xgr_suite.checks.values import unjudged_checks, value_checks
 from xgr_suite.checks.verdicts import Check, verdict
 
+QUESTION_MARKS = "?\uff1f\u061f"
 _SHOWN_CHARS = 1000
 _LIST_ITEM = re.compile(r"^[ \t]*(?:[-*•]|\(?\w{1,2}[.)])[ \t]+(.+)", re.MULTILINE)
 _BETWEEN_CHOICES = re.compile(r"[,;]|\bor\b|\|\|", re.IGNORECASE)
@@ -57,7 +58,7 @@ def intent_of(turn: Turn) -> str:
 
 
 def asks_something(turn: Turn) -> bool:
-    return bool(turn.options) or any(mark in turn.reply for mark in "?\uff1f\u061f")
+    return bool(turn.options) or any(mark in turn.reply for mark in QUESTION_MARKS)
 
 
 def text_checks(expect: Expectation, turn: Turn) -> Iterator[Check]:
@@ -103,10 +104,10 @@ def _any_of(
 
 def _disambiguation_checks(expect: Disambiguation, turn: Turn) -> Iterator[Check]:
     choices = _choices(turn)
-    stems = [_stems(intent) for intent in expect.intents]
+    each = [stems(intent) for intent in expect.intents]
     # What all the intents share, such as `claims_`, tells none of them from the others.
-    telling = set.union(*stems) - set.intersection(*stems) or set.union(*stems)
-    related = sum(not telling.isdisjoint(_stems(choice)) for choice in choices)
+    telling = set.union(*each) - set.intersection(*each) or set.union(*each)
+    related = sum(not telling.isdisjoint(stems(choice)) for choice in choices)
     offered = f"it offered: {' | '.join(choices)[:300]}" if choices else "it offered no choice"
     kind, least, most = "disambiguation", expect.min_choices, expect.max_choices
     yield compared("related choices", kind, "gte", least, related, related >= least, offered)
@@ -124,5 +125,5 @@ def _choices(turn: Turn) -> list[str]:
     return list(dict.fromkeys(filter(None, (choice.strip() for choice in found))))
 
 
-def _stems(text: str) -> set[str]:
+def stems(text: str) -> set[str]:
     return {word.removesuffix("s")[:_STEM] for word in _WORD.findall(text.casefold())}

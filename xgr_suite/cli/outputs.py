@@ -19,18 +19,26 @@ class Outputs:
     markdown: Path | None
     coverage: bool
     fail_under: float | None
+    pdf: Path | None
 
     @property
     def files(self) -> list[Path]:
         return [
             path
-            for path in (self.bundle, self.recording, self.html, self.junit, self.markdown)
+            for path in (
+                self.bundle,
+                self.recording,
+                self.html,
+                self.junit,
+                self.markdown,
+                self.pdf,
+            )
             if path
         ]
 
     @property
     def _has_views(self) -> bool:
-        return bool(self.html or self.junit or self.markdown or self._has_coverage)
+        return bool(self.html or self.junit or self.markdown or self.pdf or self._has_coverage)
 
     @property
     def _has_coverage(self) -> bool:
@@ -57,7 +65,9 @@ class Outputs:
         from xgr_suite.results.store import read_result
 
         bundle = read_result(stored)
-        write_reports(bundle, html=self.html, junit=self.junit, markdown=self.markdown)
+        write_reports(
+            bundle, html=self.html, junit=self.junit, markdown=self.markdown, pdf=self.pdf
+        )
         if not self._has_coverage:
             return True
         measured = measure(bundle)

@@ -34,6 +34,7 @@ def recheck(
     from xgr_suite.results.model import RunHeader, RunSummary
     from xgr_suite.results.store import Journal, read_result
     from xgr_suite.runner import recheck as stored_runs
+    from xgr_suite.runner.agent_options import campaigns_of
 
     began, settings, bundle = time.perf_counter(), options.settings_with(), read_result(result)
     chosen = agents.AgentChoice(judge=judge, judge_url=judge_url, judge_model=judge_model)
@@ -54,6 +55,7 @@ def recheck(
     summary = RunSummary.of(statuses, round((time.perf_counter() - began) * 1000, 1), False)
     summary = summary.gated(settings.sheets.min_pass_rate, rows)
     if journal:
+        bundle.campaigns = campaigns_of(cases)
         journal.finish(
             RunHeader(**{key: getattr(bundle, key) for key in RunHeader.model_fields}), summary
         )

@@ -12,8 +12,10 @@ from xgr_suite.formats.cases import Case, ConversationCase
 from xgr_suite.results import wording
 from xgr_suite.results.explain import STATUS_STYLES, explain, headline
 from xgr_suite.results.model import CaseResult, RunHeader, RunSummary
+from xgr_suite.results.readiness import ReadinessMeter, readiness_lines
 from xgr_suite.results.transcript import Stopwatch
 from xgr_suite.results.wording import printable
+from xgr_suite.runner.agent_options import campaigns_of
 
 _FAILURES_EXPLAINED = 25
 _RERUNS_LISTED = 10
@@ -33,6 +35,7 @@ class Reporter:
         self._is_spaced = True
         self._is_live = err.is_terminal and not err.is_dumb_terminal
         self._stopwatch = Stopwatch()
+        self._readiness = ReadinessMeter(campaigns_of(cases))
         self._drawn_at = 0.0
         self._is_crowded = len(cases) > _PASSES_LISTED_UP_TO
         self._rows = sum(isinstance(case, ConversationCase) for case in cases)
@@ -50,6 +53,7 @@ class Reporter:
         is_failure = result.status not in ("passed", "skipped")
         self._explained += is_failure
         self._stopwatch.add(result.conversation)
+        self._readiness.add(result)
         # Thousands of lines that say PASSED would only bury the others.
         is_notable = is_failure or result.notes or result.fidelity
         if self._is_crowded and not (is_notable or self._verbose):
@@ -85,6 +89,8 @@ class Reporter:
             out.print(line, style="dim")
         if gate := summary.gate:
             out.print(f"{gate.actual:g}% of the rows passed; {gate.required:g}% must.")
+        for row in readiness_lines(self._readiness.read()):
+            out.print(row)
         if self._explained > _FAILURES_EXPLAINED and not self._verbose:
             out.print(f"Only the first {_FAILURES_EXPLAINED} were explained; -v explains all.")
         reruns = [(file, number) for file, numbers in self._failures.items() for number in numbers]

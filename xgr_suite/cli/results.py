@@ -56,10 +56,10 @@ def analyze(
     bundle = _read(result)
     if case:
         chosen = analysis.case_at(bundle, case)
-        _show(chosen, as_json, case_lines(chosen))
+        show(chosen, as_json, case_lines(chosen))
     else:
         summary = analysis.analyze(bundle, only)
-        _show(summary, as_json, analysis_lines(bundle, summary, top))
+        show(summary, as_json, analysis_lines(bundle, summary, top))
 
 
 def compare(
@@ -84,7 +84,7 @@ def compare(
             remedy="Leave out the oldest candidates.",
         )
     found = comparison.compare([(str(path), _read(path)) for path in paths])
-    _show(found, as_json, comparison_lines(found, verbose=verbose))
+    show(found, as_json, comparison_lines(found, verbose=verbose))
     raise Exit(1 if found.regressions or (strict and found.has_changes) else 0)
 
 
@@ -101,7 +101,7 @@ def coverage(
     from xgr_suite.results.coverage import coverage_lines, measure, shortfall
 
     measured = measure(_read(result))
-    _show(measured, as_json, coverage_lines(measured, verbose=verbose))
+    show(measured, as_json, coverage_lines(measured, verbose=verbose))
     if message := shortfall(measured, fail_under):
         err.print(message, style="bold red")
         raise Exit(1)
@@ -114,9 +114,10 @@ def report(
     ] = None,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML.")] = None,
     markdown: Annotated[Path | None, Option(metavar="FILE", help="Write Markdown.")] = None,
+    pdf: Annotated[Path | None, Option(metavar="FILE", help="Write a PDF.")] = None,
     baseline: Annotated[
         Path | None,
-        Option(metavar="RESULT", help="Add a comparison with this run to HTML and Markdown."),
+        Option(metavar="RESULT", help="Add a comparison with this run, except to JUnit."),
     ] = None,
 ) -> None:
     """Write reports of a stored run."""
@@ -126,15 +127,15 @@ def report(
     from xgr_suite.results.reports import write_reports
     from xgr_suite.results.wording import printable
 
-    if not (outputs := [path for path in (html, junit, markdown) if path]):
+    if not (outputs := [path for path in (html, junit, markdown, pdf) if path]):
         raise BadInputError(
-            "no report was asked for", remedy="Add --html FILE, --junit FILE or --markdown FILE."
+            "no report was asked for", remedy="Add --html FILE, --junit, --markdown or --pdf."
         )
     require_distinct(outputs, inputs=[result, baseline or result])
     bundle, compared = _read(result), None
     if baseline:
         compared = comparison.compare([(str(baseline), _read(baseline)), (str(result), bundle)])
-    write_reports(bundle, html=html, junit=junit, markdown=markdown, comparison=compared)
+    write_reports(bundle, html=html, junit=junit, markdown=markdown, pdf=pdf, comparison=compared)
     for path in outputs:
         err.print(printable(f"Wrote {path}"), style="dim")
 
@@ -148,7 +149,7 @@ def _read(path: Path) -> "ResultBundle":
     return read_result(path)
 
 
-def _show(record: "Record", as_json: bool, lines: "Iterable[Text]") -> None:
+def show(record: "Record", as_json: bool, lines: "Iterable[Text]") -> None:
     import json
 
     from xgr_suite.cli.terminal import out

@@ -39,6 +39,7 @@ def run(
     markdown: Annotated[
         Path | None, Option(metavar="FILE", help="Write a Markdown summary.")
     ] = None,
+    pdf: Annotated[Path | None, Option(metavar="FILE", help="Write the report as a PDF.")] = None,
     coverage: Annotated[bool, Option("--coverage", help="Show what the run covered.")] = False,
     fail_under: Annotated[
         float | None, Option(metavar="PERCENT", min=0, max=100, help="Exit 1 below this coverage.")
@@ -111,7 +112,9 @@ def run(
     choice = NetworkChoice(
         network, rpc_url, explorer_url, options.seconds_of(timeout) if timeout else 0
     )
-    outputs = Outputs(None if dry_run else out, record, html, junit, markdown, coverage, fail_under)
+    outputs = Outputs(
+        None if dry_run else out, record, html, junit, markdown, coverage, fail_under, pdf
+    )
     if choice.is_embedded and (dry_run or explorer_url):
         remedy = "Add --network or --rpc-url."
         raise BadInputError("--dry-run and --explorer-url are for remote networks", remedy=remedy)

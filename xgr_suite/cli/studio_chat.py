@@ -123,7 +123,7 @@ def _show(turn: "Turn") -> None:
 
     from xgr_suite.agents.wire import AgentError
     from xgr_suite.cli.terminal import out
-    from xgr_suite.results.transcript import _lines as turn_lines
+    from xgr_suite.results.transcript import turn_lines
     from xgr_suite.results.wording import printable, span
 
     for speaker, words in turn_lines(turn):

@@ -12,6 +12,7 @@ from xgr_suite.formats.actions import Action
 from xgr_suite.formats.bundles import Bundle
 from xgr_suite.formats.documents import Place
 from xgr_suite.formats.mocks import Route
+from xgr_suite.formats.sheets_campaign import Campaign
 from xgr_suite.formats.sheets_tools import Fault, StubTool
 from xgr_suite.records import Json
 
@@ -98,6 +99,8 @@ class ConversationCase(Listing):
     faults: Mapping[str, Fault] | None = None
     """By tool; `*` is every tool."""
     notes: Sequence[str] = ()
+    campaign: Campaign | None = None
+    discipline: str = ""
 
 
 @dataclass(kw_only=True)

@@ -86,6 +86,7 @@ COLUMNS = (
     _column("maxP95Ms"),
     _column("expectedFailure", read=_flag_or_text),
     _column("faults faultProfile", read=_json_or_text),
+    _column("testType"),
     _column("notContains", "expect.notContains"),
     _column("maxWords", "expect.maxWords"),
     _column("expectedTools expectedToolSequence expectedToolCalls", "expect.tools", _json_or_text),

@@ -14,12 +14,13 @@ from xgr_suite.checks.conversation_expectations import (
 from xgr_suite.formats import sheets_schema as schema
 from xgr_suite.formats.cases import ConversationCase
 from xgr_suite.formats.documents import Place
+from xgr_suite.formats.sheets_campaign import discipline_named
 from xgr_suite.formats.sheets_expectations import Style, evaluator_named, read_expectation
 from xgr_suite.formats.sheets_suite import Suite
 
 _TITLE_CHARS = 100
 _ONCE = Trials()
-_TURNS_WITH_A_GOAL = 10
+TURNS_WITH_A_GOAL = 10
 
 
 def short_title(text: str) -> str:
@@ -44,6 +45,8 @@ def switched_off(file: Path, said: str, title: str, given_id: str) -> Conversati
 def read_row(place: Place, suite: Suite, file: Path) -> ConversationCase:
     row = place.parse(schema.RowEntry)
     dialog = read_dialog(place, row, suite)
+    if suite.campaign:
+        dialog = replace(dialog, advisory=suite.campaign.advisory)
     opening = dialog.turns[0].user
     is_unsent = row.turns and row.input not in ("", opening)
     return ConversationCase(
@@ -57,6 +60,8 @@ def read_row(place: Place, suite: Suite, file: Path) -> ConversationCase:
         sandbox=suite.sandbox,
         faults=_faults(place.at("faults"), row, suite) if row.faults else None,
         notes=["`turns` is the whole script, so `input` was not sent"] if is_unsent else (),
+        campaign=suite.campaign,
+        discipline=row.test_type and discipline_named(row.test_type),
     )
 
 
@@ -81,7 +86,7 @@ def read_dialog(place: Place, entry: schema.DialogEntry, suite: Suite) -> Dialog
         turns=turns,
         expect=expect,
         context=entry.context or {},
-        max_turns=max(len(turns), _TURNS_WITH_A_GOAL if is_open_ended else entry.max_turns),
+        max_turns=max(len(turns), TURNS_WITH_A_GOAL if is_open_ended else entry.max_turns),
         goal=entry.goal,
         evaluators=suite.evaluators,
         rules=suite.rules,

@@ -30,35 +30,35 @@ Milliseconds: TypeAlias = Annotated[int, Field(ge=0, le=3_600_000)]
 Runs: TypeAlias = Annotated[int, Field(ge=1, le=MAX_RUNS)]
 
 
-class _Part(StrictRecord, use_attribute_docstrings=True, validate_by_name=False):
+class Part(StrictRecord, use_attribute_docstrings=True, validate_by_name=False):
     pass
 
 
-class Call(_Part):
+class Call(Part):
     name: str = Field(min_length=1)
     args: Json | None = None
     result: Json | None = None
 
 
-class Choices(_Part):
+class Choices(Part):
     intents: Texts | None = None
     min_choices: int | None = Field(None, ge=1, le=5)
     voice: bool | None = None
 
 
-class Sources(_Part):
+class Sources(Part):
     tool: str = ""
     source: Text = ""
 
 
-class Meaning(_Part):
+class Meaning(Part):
     require: list[Requirement] = []
     references: Texts = []
     criteria: Texts = []
     """Statements of your own that the judge must find true."""
 
 
-class Expect(_Part):
+class Expect(Part):
     exact: Texts | None = None
     intent: Texts | None = None
     contains: Texts | None = None
@@ -81,7 +81,7 @@ class Expect(_Part):
     semantic: Meaning | None = None
 
 
-class _Checked(_Part):
+class _Checked(Part):
     expected: Texts | Json | None = None
     """Short for the check that `evaluator` names."""
     evaluator: str = ""
@@ -117,9 +117,15 @@ class RowEntry(DialogEntry):
     max_p95_ms: int | None = Field(None, ge=1)
     expected_failure: bool | str = False
     faults: Fault | dict[str, Fault] | None = None
+    test_type: Text = ""
+    """Its discipline in the campaign plan."""
+    test_objective: Text = ""
+    risk_level: Text = ""
+    source: Text = ""
+    """Where the row came from. Like the objective and the risk, it is only for people."""
 
 
-class StubAnswer(_Part):
+class StubAnswer(Part):
     output: Any = None
     error: str = ""
     fault: Fault | None = None
@@ -136,17 +142,17 @@ class ToolEntry(StubAnswer):
     cases: list[StubCase] = []
 
 
-class OwnEvaluator(_Part):
+class OwnEvaluator(Part):
     asks: str = Field(min_length=1)
     threshold: int = Field(ge=1, le=100)
 
 
-class Rules(_Part):
+class Rules(Part):
     always: Texts = []
     never: Texts = []
 
 
-class SuiteOptions(_Part):
+class SuiteOptions(Part):
     agent: str = ""
     evaluator: str = "intent"
     case_sensitive: bool = False
@@ -156,6 +162,8 @@ class SuiteOptions(_Part):
     evaluators: dict[str, Annotated[int, Field(ge=0, le=100)] | OwnEvaluator] = {}
     rules: Rules = Field(default_factory=Rules)
     sandbox: str | list[ToolEntry] | None = None
+    campaign: str | Json | None = None
+    """The campaign plan, or its file."""
 
 
 class SuiteFile(SuiteOptions):

@@ -9,6 +9,7 @@ from xgr_suite.checks.conversation_questions import EVALUATOR_SETS
 from xgr_suite.files import read_text
 from xgr_suite.formats import sheets_schema as schema
 from xgr_suite.formats.documents import Place, read_document
+from xgr_suite.formats.sheets_campaign import Campaign
 from xgr_suite.formats.sheets_columns import read_mapping
 from xgr_suite.formats.sheets_expectations import Style, evaluator_named, pattern_at
 from xgr_suite.formats.sheets_tools import DELIMITED, StubTool, read_stubs
@@ -27,6 +28,7 @@ class Suite:
     evaluators: Sequence[Evaluator]
     rules: Sequence[Rule]
     sandbox: Sequence[StubTool] | None
+    campaign: Campaign | None
 
 
 def file_named(place: Place) -> Path:
@@ -52,9 +54,7 @@ def read_suite(settings: Settings, folder: Path, document: Place | None = None) 
         case_sensitive=source("caseSensitive")[0].case_sensitive,
         intents=_catalogue(source("intents")[1], folder),
     )
-    stubs = source("sandbox")[1]
-    if isinstance(stubs.data, str):
-        stubs = read_document(file_named(stubs))
+    stubs, plan = (_inline(source(key)[1]) for key in ("sandbox", "campaign"))
     return Suite(
         agent=source("agent")[0].agent,
         style=style,
@@ -62,7 +62,12 @@ def read_suite(settings: Settings, folder: Path, document: Place | None = None) 
         evaluators=_evaluators(*source("evaluators")),
         rules=_rules(*source("rules")),
         sandbox=None if source("sandbox")[0].sandbox is None else read_stubs(stubs),
+        campaign=None if source("campaign")[0].campaign is None else plan.parse(Campaign),
     )
+
+
+def _inline(place: Place) -> Place:
+    return read_document(file_named(place)) if isinstance(place.data, str) else place
 
 
 def _project_options(settings: Settings) -> Place:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Final
 
-from xgr_suite.checks.verdicts import Check, Status
+from xgr_suite.checks.verdicts import Status
 from xgr_suite.errors import BadInputError, suggest
 from xgr_suite.records import Record
 from xgr_suite.results import wording
 from xgr_suite.results.agent_figures import AgentFigures, agent_figures, telling_attempt, turns_of
 from xgr_suite.results.explain import STATUS_STYLES
 from xgr_suite.results.model import CaseResult, ResultBundle, RunSummary
+from xgr_suite.results.readiness import Readiness, readiness_of
 from xgr_suite.xdala.process import finality
 
 PROBLEMS: Final[tuple[Status, ...]] = ("failed", "pending", "error")
@@ -57,6 +58,8 @@ class Analysis(Record):
     categories: dict[str, dict[Status, int]]
     findings: list[Finding]
     agents: AgentFigures | None
+    readiness: list[Readiness]
+    """Of the whole run, like the counts."""
     cases: list[CaseRow]
 
 
@@ -125,6 +128,7 @@ def analyze(bundle: ResultBundle, only: CaseFilter | None = None) -> Analysis:
         categories=dict(worst_first),
         findings=[findings[key] for key in top],
         agents=agent_figures(cases),
+        readiness=readiness_of(bundle.campaigns, bundle.cases),
         cases=[_row(position, case) for position, case in cases],
     )
 
@@ -165,7 +169,7 @@ def cause(case: CaseResult) -> str:
     if case.causes:
         return case.causes[0]
     check = next((check for check in case.checks if check.status in PROBLEMS), None)
-    return f"{wording.title(check)}: {check.reason or _mismatch(check)}" if check else ""
+    return wording.shortfall(check) if check else ""
 
 
 def tally(run: RunSummary) -> str:
@@ -200,14 +204,10 @@ def _ending(case: CaseResult) -> str:
     return ", ".join([*(f"{step.step_id} {step.status}" for step in finals), *turns])
 
 
-def _mismatch(check: Check) -> str:
-    return f"expected {wording.expected(check)}, got {wording.actual(check)}"
-
-
 def _faults(case: CaseResult) -> Iterator[tuple[str, str, Status, str]]:
     """The category, label, status and details of each thing that went wrong."""
     if case.error:
         yield "error", case.error.message, "error", case.error.remedy
     for check in case.checks:
         if check.status in PROBLEMS:
-            yield check.kind, wording.title(check), check.status, check.reason or _mismatch(check)
+            yield check.kind, wording.title(check), check.status, wording.mismatch(check)

@@ -11,6 +11,7 @@ from xgr_suite.results.analysis import PROBLEMS, Analysis, CaseRow, tally
 from xgr_suite.results.columns import columns, more
 from xgr_suite.results.explain import STATUS_STYLES, explain, headline
 from xgr_suite.results.model import CaseResult, ResultBundle
+from xgr_suite.results.readiness import readiness_lines
 from xgr_suite.results.wording import printable
 
 _VERDICTS: tuple[Status, ...] = ("passed", "failed", "pending")
@@ -28,6 +29,7 @@ def analysis_lines(bundle: ResultBundle, analysis: Analysis, top: int) -> Iterat
         yield from columns(["Checks", *_VERDICTS], [[name, *_counts(c)] for name, c in counted])
     if analysis.agents:
         yield from _agents(analysis.agents, top)
+    yield from readiness_lines(analysis.readiness)
     if analysis.findings:
         yield from (Text(), Text("Top findings", "bold"))
     for finding in analysis.findings[:top]:

@@ -43,8 +43,7 @@ def explain(case: CaseResult, *, verbose: bool = False) -> Iterator[Text]:
     if verbose or case.status != "passed":
         for session in case.sessions:
             yield from _session(session, case)
-        if case.conversation:
-            yield from transcript(case.conversation, case.status)
+        yield from transcript(case)
         yield from _checks(case.checks, "", case.causes)
         yield from _checks(
             case.plan_checks if verbose else [], " (the plan's own; not counted)", []

@@ -15,6 +15,7 @@ from xgr_suite.files import atomic_writer
 from xgr_suite.formats.sheets import EXPORT_MARK
 from xgr_suite.formats.tables import as_text_cell
 from xgr_suite.results import wording
+from xgr_suite.results.agent_figures import telling_attempt, turns_of
 from xgr_suite.results.model import CaseResult
 
 Cells: TypeAlias = Sequence[str | float]
@@ -32,18 +33,13 @@ _NOT_IN_XML = re.compile("[\ufffe\uffff]")
 
 
 def outcome_cells(case: CaseResult) -> Cells:
-    attempts = case.conversation.attempts if case.conversation else []
-    shown = next((a for a in attempts if a.status == case.status), (*attempts, Conversation())[0])
-    times = [turn.agent_ms for attempt in attempts for turn in attempt.turns if not turn.error]
+    shown = telling_attempt(case) or Conversation()
+    times = [turn.agent_ms for turn in turns_of([case]) if not turn.error]
     figures: Cells = ("", "", "")
     if times:
         figures = (round(fmean(times), 2), percentile(times, 95), max(times))
     reasons = [case.error.message] if case.error else []
-    reasons += [
-        f"{c.label}: {c.reason or f'expected {wording.expected(c)}, got {wording.actual(c)}'}"
-        for c in case.checks
-        if c.status in ("failed", "pending")
-    ]
+    reasons += [wording.shortfall(c) for c in case.checks if c.status in ("failed", "pending")]
     return (case.status, _last_reply(shown), "\n".join(reasons), _tools(shown), *figures)
 
 

@@ -23,7 +23,7 @@ def junit_xml(bundle: ResultBundle) -> str:
         by_file[case.file].append(case)
     root = Element("testsuites", name="xgr-suite", time=_seconds(bundle.duration_ms))
     for file, cases in by_file.items():
-        root.append(_suite(file, cases, bundle.started_at))
+        root.append(_suite(file, cases, bundle))
     if bundle.interrupted:
         # Without this, the half of a run that did finish would look like a green build.
         suite = SubElement(root, "testsuite", name="xgr-suite")
@@ -37,9 +37,9 @@ def junit_xml(bundle: ResultBundle) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
 
 
-def _suite(file: str, cases: Sequence[CaseResult], started_at: str) -> Element:
+def _suite(file: str, cases: Sequence[CaseResult], bundle: ResultBundle) -> Element:
     time = _seconds(sum(case.duration_ms for case in cases))
-    suite = Element("testsuite", name=printable(file), time=time, timestamp=started_at)
+    suite = Element("testsuite", name=printable(file), time=time, timestamp=bundle.started_at)
     titles = Counter(case.title for case in cases)
     for case in cases:
         # CI servers merge tests that share a name.
@@ -58,7 +58,10 @@ def _suite(file: str, cases: Sequence[CaseResult], started_at: str) -> Element:
             for key, figure in figures.items():
                 SubElement(properties, "property", name=key, value=str(figure).lower())
         details = "\n".join(line.plain for line in explain(case)).strip("\n")
-        if tag := _ELEMENTS.get(case.status):
+        if bundle.forgives(case):  # a failure would turn the build red that the run let pass
+            why = printable(f"failed, within the minimum pass rate: {cause(case)}")
+            SubElement(test, "skipped", type="forgiven", message=why).text = details
+        elif tag := _ELEMENTS.get(case.status):
             SubElement(test, tag, type=case.status, message=printable(cause(case))).text = details
         elif details:
             SubElement(test, "system-out").text = details

@@ -10,6 +10,7 @@ from xgr_suite.checks.conversation_evidence import ConversationEvidence
 from xgr_suite.checks.evidence import ChainEvidence, Graph, SessionRecord
 from xgr_suite.checks.verdicts import Check, Status, worst
 from xgr_suite.errors import XgrSuiteError
+from xgr_suite.formats.sheets_campaign import Campaign
 from xgr_suite.records import Record
 from xgr_suite.xdala.fidelity import FidelityNote
 
@@ -43,6 +44,8 @@ class CaseResult(ChainEvidence):
     sessions: list[SessionRecord]
     conversation: ConversationEvidence | None = None
     """What was said, in a case that talks to an agent."""
+    discipline: str = ""
+    """The part of a campaign plan that a row belongs to."""
     fingerprint: str = ""
     """A digest of the test and of what it ran against, by which `--resume` knows it again."""
     plan_checks: list[Check] = Field(default_factory=list)
@@ -82,6 +85,8 @@ class RunHeader(Record):
     network: str
     development_accounts: list[str] = Field(default_factory=list)
     shard: Shard | None = None
+    campaigns: dict[str, Campaign] = Field(default_factory=dict)
+    """The plan of each suite that has one, by its file."""
 
 
 class Gate(Record):
@@ -89,6 +94,7 @@ class Gate(Record):
 
     required: float
     actual: float
+    met: bool
 
 
 class RunSummary(Record):
@@ -110,11 +116,14 @@ class RunSummary(Record):
         if required is None or not (ran := rows.total() - rows["skipped"]):
             return self
         others = Counter(self.counts)
-        if rows["passed"] * 100 >= required * ran:
+        if met := rows["passed"] * 100 >= required * ran:
             others -= Counter({"failed": rows["failed"]})
         status = worst([*others, "pending"] if self.interrupted else others)
-        gate = Gate(required=required, actual=rows["passed"] * 10_000 // ran / 100)
+        gate = Gate(required=required, actual=rows["passed"] * 10_000 // ran / 100, met=met)
         return self.model_copy(update={"status": status, "gate": gate})
+
+    def forgives(self, case: CaseResult) -> bool:
+        return bool(self.gate and self.gate.met) and case.is_row and case.status == "failed"
 
     @property
     def exit_code(self) -> int:

@@ -16,14 +16,20 @@ def write_reports(
     html: Path | None = None,
     junit: Path | None = None,
     markdown: Path | None = None,
+    pdf: Path | None = None,
     comparison: Comparison | None = None,
 ) -> None:
     """Each file is replaced only once it is complete. `bundle` is the last run of `comparison`."""
-    require_distinct(filter(None, (html, junit, markdown)))
+    require_distinct(filter(None, (html, junit, markdown, pdf)))
     if junit:
         write_text(junit, junit_xml(bundle))
     if markdown:
         write_text(markdown, markdown_report(bundle, comparison))
+    if pdf:
+        from xgr_suite.results.pdf import pdf_report  # slow to import
+
+        with atomic_writer(pdf) as file:
+            file.write(pdf_report(bundle, comparison))
     if html:
         with atomic_writer(html) as file:
             file.writelines(part.encode() for part in html_report(bundle, comparison))

@@ -8,19 +8,18 @@ from rich.text import Text
 
 from xgr_suite.checks.conversation import percentile
 from xgr_suite.checks.conversation_evidence import ConversationEvidence, Turn
-from xgr_suite.checks.verdicts import Status
+from xgr_suite.results.agent_figures import telling_attempt
+from xgr_suite.results.model import CaseResult
 from xgr_suite.results.wording import plural, printable, span
 from xgr_suite.xdala.values import show
 
 _SPEAKERS = {"script": "user", "option": "picks", "simulator": "sim"}
 
 
-def transcript(evidence: ConversationEvidence, status: Status) -> Iterator[Text]:
-    """Of many attempts, the first that came out as the case did."""
-    attempts = evidence.attempts
-    if not attempts:
+def transcript(case: CaseResult) -> Iterator[Text]:
+    if not (evidence := case.conversation) or not (shown := telling_attempt(case)):
         return
-    shown = next((attempt for attempt in attempts if attempt.status == status), attempts[0])
+    attempts = evidence.attempts
     about = [evidence.agent.model, evidence.agent.version]
     if len(attempts) > 1:
         about.append(f"thread {shown.thread}, request {shown.request} of {len(attempts)} in all")
@@ -31,11 +30,11 @@ def transcript(evidence: ConversationEvidence, status: Status) -> Iterator[Text]
         ("  " + printable(", ".join(dict.fromkeys(filter(None, about)))), "dim"),
     )
     for turn in shown.turns:
-        for speaker, words in _lines(turn):
+        for speaker, words in turn_lines(turn):
             yield Text.assemble((f"    {speaker:<7}", "dim"), printable(words))
 
 
-def _lines(turn: Turn) -> Iterator[tuple[str, str]]:
+def turn_lines(turn: Turn) -> Iterator[tuple[str, str]]:
     yield _SPEAKERS[turn.spoken_by], turn.user
     for call in turn.tools or ():
         outcome = call.error or ("" if call.result is None else show(call.result))

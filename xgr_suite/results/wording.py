@@ -38,5 +38,13 @@ def title(check: Check) -> str:
     return f"{check.session}: {check.label}" if check.session else check.label
 
 
+def mismatch(check: Check) -> str:
+    return check.reason or f"expected {expected(check)}, got {actual(check)}"
+
+
+def shortfall(check: Check) -> str:
+    return f"{title(check)}: {mismatch(check)}"
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 'es' if noun.endswith(('s', 'ch')) else 's'}"

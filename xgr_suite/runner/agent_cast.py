@@ -10,6 +10,7 @@ from xgr_suite.agents.profiles import Profiles
 from xgr_suite.agents.transport import Transport
 from xgr_suite.checks.conversation_evidence import AgentInfo, Turn
 from xgr_suite.errors import BadInputError
+from xgr_suite.records import Json
 from xgr_suite.runner import redaction
 from xgr_suite.runner.redaction import Redactor
 from xgr_suite.settings import Settings
@@ -53,12 +54,22 @@ class Cast:
         for model in filter(None, (self.judge, self.simulator)):
             self._noted(model)
 
+    @property
+    def keys(self) -> Redactor:
+        """Masks keys in text that is still to be used, and so must keep its ordinary words."""
+        return self._redactor(_UNMISTAKABLE_CHARS)
+
     def conceal(self, turn: Turn) -> Turn:
-        return self._redactor(_UNMISTAKABLE_CHARS).record(turn)
+        return self.keys.record(turn)
 
     def redactor(self, context: Mapping[str, Any]) -> Redactor:
         own = [v for k, v in context.items() if isinstance(v, str) and _SECRET_NAME.search(k)]
         return Redactor([*self.secrets, *own]) if own else self._redactor(1)
+
+    def shareable(self, context: Mapping[str, Any]) -> Json:
+        """Without its secrets, since a masked value would only be sent as it is."""
+        redactor = self.redactor(context)
+        return {key: value for key, value in context.items() if redactor.value(value) == value}
 
     def _redactor(self, shortest: int) -> Redactor:
         if (key := (len(self.secrets), shortest)) not in self._redactors:

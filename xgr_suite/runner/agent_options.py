@@ -8,6 +8,7 @@ from xgr_suite.checks.conversation_questions import questions
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.actions import Converse
 from xgr_suite.formats.cases import BrokenCase, Case, ChainCase, ConversationCase
+from xgr_suite.formats.sheets_campaign import Campaign
 from xgr_suite.formats.sheets_schema import MAX_RUNS
 
 
@@ -58,6 +59,11 @@ def traffic(cases: Iterable[Case], is_judging: bool, is_simulating: bool) -> Tra
         total.user += runs * simulated
         total.judge += runs * len(list(questions(dialog))) if is_judging else 0
     return total
+
+
+def campaigns_of(cases: Iterable[Case]) -> dict[str, Campaign]:
+    plans = {c.file: c.campaign for c in cases if isinstance(c, ConversationCase) and c.campaign}
+    return {file.as_posix(): plan for file, plan in plans.items()}
 
 
 def probed(cases: Sequence[Case]) -> list[Case]:

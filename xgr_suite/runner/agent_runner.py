@@ -11,7 +11,7 @@ from xgr_suite.agents.judge import ask
 from xgr_suite.agents.sandbox import Sandbox
 from xgr_suite.agents.transport import Chat, Transport, understood
 from xgr_suite.agents.wire import AgentError, Wire
-from xgr_suite.checks.conversation_evidence import Conversation, ConversationEvidence
+from xgr_suite.checks.conversation_evidence import Conversation, ConversationEvidence, tokens_in
 from xgr_suite.checks.conversation_expectations import Dialog
 from xgr_suite.checks.conversation_questions import Question, questions
 from xgr_suite.formats.actions import Converse
@@ -174,7 +174,7 @@ class AgentRunner:
             result.status = "skipped"
             return result
         agent, trials = self._agents[case.agent], case.trials
-        evidence = ConversationEvidence(agent=agent.info)
+        evidence = _sized_up(agent, case)
         sandbox = None if case.sandbox is None else Sandbox(case.sandbox, case.faults or {})
 
         async def thread(number: int) -> None:
@@ -226,6 +226,17 @@ class AgentRunner:
             rulings = await _all(ask(judge, wire, q, turns, instructions) for q in unanswered)
             attempt.rulings = [*(r for r in attempt.rulings if r.score is not None), *rulings]
             evidence.judge = judge.info.model or judge.info.version or judge.info.name
+
+
+def _sized_up(agent: Transport, case: ConversationCase) -> ConversationEvidence:
+    tools = agent.tool_ids if case.sandbox is None else case.sandbox
+    schemas = [(stub.name, stub.description, stub.parameters) for stub in case.sandbox or ()]
+    return ConversationEvidence(
+        agent=agent.info,
+        instruction_tokens=tokens_in(agent.instructions) or None,
+        tool_count=None if tools is None else len(tools),
+        opening_tokens=tokens_in(agent.instructions, schemas, case.dialog.context),
+    )
 
 
 def _unanswered(dialog: Dialog, attempt: Conversation) -> list[Question]:

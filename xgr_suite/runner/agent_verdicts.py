@@ -4,6 +4,7 @@ from xgr_suite.checks.conversation import judge_row
 from xgr_suite.checks.conversation_evidence import ConversationEvidence
 from xgr_suite.checks.verdicts import worst
 from xgr_suite.formats.cases import ConversationCase
+from xgr_suite.results import wording
 from xgr_suite.results.model import CaseResult, Problem
 from xgr_suite.runner.redaction import MASK
 
@@ -26,6 +27,9 @@ def conclude_row(
         result.status, result.checks = "error", []
         for attempt in attempts:
             attempt.status = "error"
+    if not case.trials.expected_failure:  # nothing else skips a check of a row
+        excused = (check for check in result.checks if check.status == "skipped")
+        result.notes += [f"not strict: {wording.shortfall(check)}" for check in excused]
     if evidence.is_flaky:
         passed = sum(attempt.status == "passed" for attempt in attempts)
         result.notes.append(f"flaky: {passed} of {len(attempts)} runs passed")
@@ -38,7 +42,7 @@ def rechecked_row(case: ConversationCase, stored: CaseResult) -> CaseResult | No
     if not stored.conversation or stored.stimulus != case.dialog.script:
         return None
     listing = {"title": case.title, "file": case.file.as_posix(), "number": case.number}
-    result = stored.model_copy(update=listing | {"fingerprint": ""})
+    result = stored.model_copy(update=listing | {"fingerprint": "", "discipline": case.discipline})
     conclude_row(result, case, stored.conversation)
     for check in result.checks:
         if check.status == "failed" and MASK in str(check.actual) and stored.status == "passed":

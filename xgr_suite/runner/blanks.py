@@ -1,6 +1,6 @@
 """The result that every case starts from: an error, until it has been run and judged."""
 
-from xgr_suite.formats.cases import Listing
+from xgr_suite.formats.cases import ConversationCase, Listing
 from xgr_suite.results.model import CaseResult, Problem
 
 
@@ -15,4 +15,5 @@ def blank_result(case: Listing, error: Problem | None = None) -> CaseResult:
         checks=[],
         sessions=[],
         error=error,
+        discipline=case.discipline if isinstance(case, ConversationCase) else "",
     )

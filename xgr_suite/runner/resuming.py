@@ -32,7 +32,7 @@ def fingerprint(case: Case, network: str, agent: str) -> str:
 
 
 def _terms(dialog: Dialog) -> list[object]:
-    expected = [dialog.turns, dialog.expect, dialog.evaluators, dialog.rules]
+    expected = [dialog.turns, dialog.expect, dialog.evaluators, dialog.rules, dialog.advisory]
     return [dialog.script, dialog.max_turns, *expected]
 
 
@@ -65,4 +65,5 @@ class Resumption:
             is_off = isinstance(case, ConversationCase) and not case.is_on
             if not is_off and result.fingerprint == self._fingerprint_of(case) != "":
                 result.title, result.number = case.title, case.number
+                result.discipline = case.discipline if isinstance(case, ConversationCase) else ""
                 yield position, result

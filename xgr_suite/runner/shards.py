@@ -60,9 +60,9 @@ def merge(paths: Sequence[Path], out: Path) -> RunSummary:
             gate.required if gate else None, rows
         )
         accounts = list(dict.fromkeys(a for header in headers for a in header.development_accounts))
-        journal.finish(
-            headers[0].model_copy(update={"shard": None, "development_accounts": accounts}), summary
-        )
+        plans = {file: plan for header in headers for file, plan in header.campaigns.items()}
+        whole = {"shard": None, "development_accounts": accounts, "campaigns": plans}
+        journal.finish(headers[0].model_copy(update=whole), summary)
     return summary
 
 

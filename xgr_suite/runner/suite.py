@@ -26,7 +26,7 @@ from xgr_suite.results.model import (
     Shard,
 )
 from xgr_suite.results.store import Journal, journalled_cases
-from xgr_suite.runner.agent_options import AgentOptions, Traffic, traffic
+from xgr_suite.runner.agent_options import AgentOptions, Traffic, campaigns_of, traffic
 from xgr_suite.runner.agent_runner import AgentRunner
 from xgr_suite.runner.blanks import blank_result
 from xgr_suite.runner.resuming import Resumption, fingerprint
@@ -102,6 +102,7 @@ class Run:
             tool=f"xgr-suite {__version__}",
             network=LOCAL_NETWORK,
             shard=self.shard,
+            campaigns=campaigns_of(self.cases),
         )
         self._agents = AgentRunner(self.settings, self.agent_options, self.password_file)
         earlier = Resumption(self.cases, self.out if self.resume else None, self._fingerprint)
