@@ -103,6 +103,13 @@ def write_text(path: Path, text: str, mode: int = 0o666) -> None:
         file.write(text.encode())
 
 
+def rewrite_text(source: Path, text: str, out: Path | None = None) -> None:
+    """Writes a user's file again, or a copy of it, in its encoding and with its permissions."""
+    encoding = json.detect_encoding(read_bytes(source))
+    with atomic_writer((out or source).resolve(), source.stat().st_mode & 0o777) as file:
+        file.write(text.encode(encoding))
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Turns a failure to write into an error that names `path`."""

@@ -12,6 +12,10 @@ from xgr_suite.settings import AgentProfile
 
 KEY = "wx-key-0123456789abcdef"
 AGENT = {"id": "id-1", "name": "orders", "llm": "granite", "instructions": "Be brief."}
+AGENT["tools"] = ["t1"]
+TOOLS = [
+    {"id": f"t{n}", "name": name, "input_schema": {}} for n, name in enumerate(["other", "kb"])
+]
 CALL = {"id": "c1", "name": "kb", "args": {"q": "returns"}}
 
 
@@ -74,6 +78,8 @@ class Instance:
             return as_json({"code": 401, "message": "bad token", "status": "no"}, 401)
         if "/agents?" in request.path:
             return as_json([AGENT])
+        if request.path.endswith("/v1/orchestrate/tools?ids=t1"):
+            return as_json(TOOLS)
         if request.path.endswith("/environment"):
             return as_json(
                 [
@@ -203,3 +209,13 @@ def test_a_stored_key_is_encrypted_and_lists_the_agents(project, instance, monke
 )
 def test_the_url_tells_how_to_sign_in(url, key, scheme):
     assert scheme_of(AgentProfile(kind="watsonx", url=url), key) == scheme
+
+
+def test_the_agents_own_tools_and_instructions_are_read_without_a_run(project, instance):
+    chosen = instance.profile()
+    assert "Wrote 1 stub " in command("agent", "generate", "stubs", "stubs.yaml", *chosen).output
+    assert "how to call kb" in command("agent", "inspect", *chosen).output
+    assert not instance.runs
+    path = suite(project, {"input": "human"}, campaign={"gates": {"tools": 0}})
+    talk = run(path, *chosen).cases[0]["conversation"]
+    assert (talk["toolCount"], talk["instructionTokens"]) == (1, 3)

@@ -1,20 +1,13 @@
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 
 from support.agents import as_json, chat_server, command, run, tool_call, turns_of
-from support.project import REPOSITORY
 from xgr_suite.formats.documents import read_document
 from xgr_suite.settings import load_settings
 from xgr_suite.studio.playground import Playground
 from xgr_suite.studio.suites import SuiteFile
-
-
-@pytest.fixture
-def desk(project):
-    return Path(shutil.copy(REPOSITORY / "scenarios/agents/help_desk.yaml", "desk.yaml"))
 
 
 def chat(*arguments, lines):

@@ -11,7 +11,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from xgr_suite.errors import BadInputError
-from xgr_suite.files import atomic_writer, read_bytes, read_text
+from xgr_suite.files import read_text, rewrite_text
 from xgr_suite.formats import yaml_data
 from xgr_suite.formats.documents import Place
 from xgr_suite.records import Json
@@ -98,17 +98,15 @@ def append_steps(document: Place, steps: list[Json], key: str = "steps") -> None
         )
         addition = addition.replace("\n", "\r\n" if "\r\n" in text else "\n")
     edited = text[:at] + addition + text[at:]
-    if _reading(edited, path) != document.data | {key: document.data[key] + steps}:
+    if reading(edited, path) != document.data | {key: document.data[key] + steps}:
         raise document.at(key).error(
             f"{key} cannot be added to this list without changing the rest of the file",
             f"Write `{key}` as a plain list, with no anchor or merge, or add the checks by hand.",
         )
-    encoding = json.detect_encoding(read_bytes(path))
-    with atomic_writer(path.resolve(), path.stat().st_mode & 0o777) as file:
-        file.write(edited.encode(encoding))
+    rewrite_text(path, edited)
 
 
-def _reading(text: str, path: Path) -> Any:
+def reading(text: str, path: Path) -> Any:
     try:
         return yaml_data.load(text, path)
     except BadInputError:

@@ -27,7 +27,7 @@ class Format(StrEnum):
     XGR = "xgr"
 
 
-def _say(line: str, is_result: bool = True) -> None:
+def say(line: str, is_result: bool = True) -> None:
     from xgr_suite.cli import terminal
     from xgr_suite.results.wording import printable
 
@@ -37,11 +37,11 @@ def _say(line: str, is_result: bool = True) -> None:
 def _write(drafts: "Drafts", force: bool, losses: "list[Loss] | None" = None) -> None:
     written = set(drafts.write(force))
     for path in drafts.texts:
-        _say(f"{'wrote    ' if path in written else 'unchanged'} {path}")
+        say(f"{'wrote    ' if path in written else 'unchanged'} {path}")
     for loss in losses or ():
-        _say(f"{loss.place}: XGR's format cannot hold {loss.what}", is_result=False)
+        say(f"{loss.place}: XGR's format cannot hold {loss.what}", is_result=False)
     if losses:
-        _say("The file that was written is therefore not the same test.", is_result=False)
+        say("The file that was written is therefore not the same test.", is_result=False)
         raise Exit(1)
 
 
@@ -54,7 +54,7 @@ def summary(paths: Paths) -> None:
     settings = options.settings_with()
     for number, bundle in enumerate(b for path in paths for b in bundles_in(path, settings)):
         for line in [""] * bool(number) + list(summary_lines(bundle)):
-            _say(line)
+            say(line)
 
 
 @app.command()
@@ -96,14 +96,14 @@ def list_cases(paths: Paths) -> None:
     file = None
     for case in chain_cases(paths, options.settings_with()):
         if case.file != file:
-            _say(str(file := case.file))
+            say(str(file := case.file))
         starts = ", ".join(
             f"{case.plans[start.plan].bundle.id} at {start.step_id} by {start.starter}"
             for start in case.actions
             if isinstance(start, StartSession)
         )
-        _say(f"{case.number:>4}  {case.title}{'' if case.id == case.title else f' [{case.id}]'}")
-        _say(f"      {starts}")
+        say(f"{case.number:>4}  {case.title}{'' if case.id == case.title else f' [{case.id}]'}")
+        say(f"      {starts}")
 
 
 @app.command()
@@ -119,7 +119,7 @@ def merge(
 
     drafts = Drafts()
     for remark in packs.merge(chain_cases(paths, options.settings_with()), out, drafts):
-        _say(remark, is_result=False)
+        say(remark, is_result=False)
     _write(drafts, force)
 
 
@@ -188,16 +188,16 @@ def propose(
     cases = proposals.cases_of(file, settings, to_edit=accept or bool(pick))
     results = proposals.trial(cases, settings, password_file, allow_commands)
     if any(result.status == "failed" for result in results):
-        _say("The test fails as it is, so read these proposals with care.", is_result=False)
+        say("The test fails as it is, so read these proposals with care.", is_result=False)
     found = proposals.propose(cases, results)
     chosen = proposals.picked(found, pick) if pick else found
     for number, proposal in enumerate(found, 1):
         if proposal in chosen:
-            _say(f"{number:>4}  {proposal}")
+            say(f"{number:>4}  {proposal}")
     if not found:
-        _say("There is nothing to propose that the test does not check already.")
+        say("There is nothing to propose that the test does not check already.")
     elif accept or pick:
         proposals.accept(cases[0], chosen)
-        _say(f"added {plural(len(chosen), 'check')} to {file}")
+        say(f"added {plural(len(chosen), 'check')} to {file}")
     else:
-        _say("Add them all with --accept, or some with --pick 1,3-5.", is_result=False)
+        say("Add them all with --accept, or some with --pick 1,3-5.", is_result=False)

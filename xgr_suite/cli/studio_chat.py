@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 from xgr_suite.cli import agent_options as agents
 from xgr_suite.cli import options
+from xgr_suite.cli.studio_options import picked
 from xgr_suite.errors import BadInputError, XgrSuiteError, suggest
 
 if TYPE_CHECKING:
@@ -44,11 +45,12 @@ def chat(
     password_file: options.PasswordFile = None,
 ) -> None:
     """Talk to an agent, and save the conversation as a case."""
+    from xgr_suite.authoring.drafts import relative
     from xgr_suite.cli.terminal import err, show_error
     from xgr_suite.formats.documents import YAML_SUFFIXES, read_document
     from xgr_suite.results.wording import printable
     from xgr_suite.studio.playground import Playground
-    from xgr_suite.studio.suites import SuiteFile, seen_from
+    from xgr_suite.studio.suites import SuiteFile
 
     if sandbox and (suite.exists() or suite.suffix.lower() not in YAML_SUFFIXES):
         remedy = "Set `sandbox` in the suite, or under [sheets] in xgr-suite.toml."
@@ -58,7 +60,7 @@ def chat(
         raise start.error("this is not a mapping", 'Write it as in {"role": "manager"}.')
     settings = options.settings_with(signers)
     name = agents.AgentChoice(agent, agent_url, model).apply(settings, None).agent
-    new = {"agent": agent, "sandbox": sandbox and seen_from(suite, sandbox)}
+    new = {"agent": agent, "sandbox": sandbox and relative(sandbox, suite.parent)}
     file = SuiteFile(suite, settings, new)
     # Before the conversation, which would otherwise be had for nothing.
     file.require_writable()
@@ -155,16 +157,7 @@ def _save(playground: "Playground", title: str) -> None:
 
 
 def _chosen(offered: "list[Suggestion]", answer: str) -> "list[Suggestion]":
-    if answer.lower() in ("", "all"):
-        return [one for one in offered if answer or one.is_advised]
+    if not answer:
+        return [one for one in offered if one.is_advised]
     remedy = f"Nothing was saved. Type /save again, and give numbers from 1 to {len(offered)}."
-    parts = answer.replace(",", " ").split()
-    try:
-        wanted = [agents.numbers([], part) for part in parts]
-    except BadInputError as error:
-        raise BadInputError(error.message, remedy=remedy) from None
-    numbers = range(1, len(offered) + 1)
-    for part, span in zip(parts, wanted, strict=True):
-        if not any(number in span for number in numbers):
-            raise BadInputError(f"there is no check {part}", remedy=remedy)
-    return [offered[n - 1] for n in numbers if any(n in span for span in wanted)]
+    return picked(offered, answer, "check", remedy)

@@ -2,11 +2,10 @@
 
 import csv
 import io
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from xgr_suite.files import atomic_writer, read_bytes, read_text
+from xgr_suite.files import read_text, rewrite_text
 from xgr_suite.formats.tables import Table, as_text_cell
 
 
@@ -14,7 +13,6 @@ class CsvFile:
     def __init__(self, table: Table) -> None:
         self._table = table
         text = read_text(table.file)
-        self._encoding = json.detect_encoding(read_bytes(table.file))
         self._line_end = "\r\n" if "\r\n" in text else "\n"
         lines = io.StringIO(text, newline="")
         self.records = list(csv.reader(lines, delimiter=table.separator, skipinitialspace=True))
@@ -37,5 +35,4 @@ class CsvFile:
         text = io.StringIO(newline="")
         writer = csv.writer(text, delimiter=self._table.separator, lineterminator=self._line_end)
         writer.writerows(self.records)
-        with atomic_writer(path.resolve(), self._table.file.stat().st_mode & 0o777) as file:
-            file.write(text.getvalue().encode(self._encoding))
+        rewrite_text(self._table.file, text.getvalue(), path)

@@ -3,7 +3,6 @@
 Its methods block, so an event loop calls them through `asyncio.to_thread`.
 """
 
-import re
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from xgr_suite.agents.transport import Chat
 from xgr_suite.agents.wire import Wire
 from xgr_suite.checks.conversation import judge_conversation
 from xgr_suite.checks.conversation_evidence import Conversation, ConversationEvidence, Turn
-from xgr_suite.checks.conversation_expectations import Dialog, Expectation, ScriptedTurn, digest
+from xgr_suite.checks.conversation_expectations import Dialog, Expectation, ScriptedTurn
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.sheets_schema import MAX_TURNS
 from xgr_suite.records import Json
@@ -29,7 +28,7 @@ from xgr_suite.runner.blanks import blank_result
 from xgr_suite.settings import LOCAL_NETWORK
 from xgr_suite.studio.calls import on_wire
 from xgr_suite.studio.suggestions import Flag, Suggestion, candidates, row_of
-from xgr_suite.studio.suites import SuiteFile
+from xgr_suite.studio.suites import SuiteFile, slug
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +133,7 @@ class Playground:
             raise BadInputError("a case with no check never passes", remedy="Choose at least one.")
         redactor = self._cast.redactor(self._context)
         title = redactor.text(title.strip() or self._answered()[0].user)
-        row_id = "-".join(re.findall(r"[^\W_]+", title.lower()))[:60] or digest(title)
+        row_id = slug(title)
         if row_id in self.file.ids():
             problem = f"a row has the id {row_id!r} already"
             raise BadInputError(problem, place=str(self.file.path), remedy="Give another title.")
@@ -168,7 +167,7 @@ class Playground:
     def _row(self, chosen: Sequence[Suggestion]) -> Json:
         redactor = self._cast.redactor(self._context)
         script = [replace(t, user=redactor.text(t.user)) for t in self._script[: len(self.turns)]]
-        context = {k: v for k, v in self._context.items() if redactor.value(v) == v}
+        context = self._cast.shareable(self._context)
         return ({"context": context} if context else {}) | row_of(script, chosen)
 
 

@@ -14,7 +14,7 @@ from xgr_suite.records import Json
 from xgr_suite.results.masking import MASK
 from xgr_suite.xdala.values import show
 
-_FIGURE = re.compile(r"(?:[^\W\d_]+-?)?\d(?:[\w.,:/-]*\w)?")
+FIGURE = re.compile(r"(?:[^\W\d_]+-?)?\d(?:[\w.,:/-]*\w)?")
 _SHORT_REPLY_CHARS = 200
 
 
@@ -88,7 +88,7 @@ def _fact(turn: Turn) -> str:
     """One only, since any of several `contains` is enough: a tool's words, else a figure."""
     results = (text for call in turn.tools or () for text in strings_in(call.result))
     told = [text for text in results if len(text) > 2 and text.casefold() in turn.reply.casefold()]
-    figures = [figure for figure in _FIGURE.findall(turn.reply) if len(figure) > 1]
+    figures = [figure for figure in FIGURE.findall(turn.reply) if len(figure) > 1]
     return max(told or figures, key=len, default="")
 
 

@@ -1,29 +1,35 @@
 """A suite's file, to read rows from as they are written, and to add rows to without loss."""
 
-import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
 
+from xgr_suite.authoring.drafts import relative
 from xgr_suite.authoring.yaml_text import append_steps, steps_text, yaml_text
+from xgr_suite.checks.conversation_expectations import digest
 from xgr_suite.errors import BadInputError, suggest
 from xgr_suite.files import write_text
 from xgr_suite.formats.cases import BrokenCase, ConversationCase
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.formats.documents import YAML_SUFFIXES, Place, read_document
 from xgr_suite.formats.sheets import is_suite, sheet_behind
-from xgr_suite.formats.sheets_columns import column_named
+from xgr_suite.formats.sheets_columns import Layout, column_named
+from xgr_suite.formats.sheets_expectations import squeezed
 from xgr_suite.formats.sheets_rows import read_row
 from xgr_suite.formats.sheets_suite import file_named, read_suite
-from xgr_suite.formats.tables import TABLE_SUFFIXES
+from xgr_suite.formats.tables import TABLE_SUFFIXES, Row
 from xgr_suite.records import Json
 from xgr_suite.results.exports import write_sheets
+from xgr_suite.runner.agent_cast import Cast
+from xgr_suite.runner.redaction import Redactor
 from xgr_suite.settings import Settings
 from xgr_suite.studio.csv_files import CsvFile
 
-_ROWS = "conversations"
+ROWS = "conversations"
+_MERGE_IT = "Write to a new file, then join the two with: xgr-suite agent merge"
 
 
 class SuiteFile:
@@ -45,18 +51,21 @@ class SuiteFile:
         if not self._is_yaml:
             return None
         if not self.path.exists():
-            return Place(self.path, self._options | {_ROWS: []})
+            return Place(self.path, self._options | {ROWS: []})
         if not is_suite((document := read_document(self.path)).data):
-            raise document.error("this is not an agent suite", f"It needs the key `{_ROWS}`.")
+            raise document.error("this is not an agent suite", f"It needs the key `{ROWS}`.")
         return document
 
     def beside(self, path: Path) -> "SuiteFile":
         """Another suite, which takes over this one's options if it is new."""
+        if self._is_yaml and path.suffix.lower() not in YAML_SUFFIXES:
+            problem = f"a sheet cannot hold the options of {self.path}"
+            raise BadInputError(problem, place=str(path), remedy="Name a .yaml file.")
         document = self._document()
-        options: Json = (document.data if document else {}) | {"title": "", _ROWS: []}
-        for key in ("sandbox", "intents"):
+        options: Json = (document.data if document else {}) | {"title": "", ROWS: []}
+        for key in ("sandbox", "intents", "campaign"):
             if isinstance(options.get(key), str):
-                options[key] = seen_from(path, self.path.parent / options[key])
+                options[key] = relative(self.path.parent / options[key], path.parent)
         return SuiteFile(path, self.settings, options)
 
     @property
@@ -64,50 +73,79 @@ class SuiteFile:
         """The table that holds its rows, if one does."""
         if (document := self._document()) is None:
             return self.path
-        rows = document.at(_ROWS)
+        rows = document.at(ROWS)
         return file_named(rows) if isinstance(rows.data, str) else None
 
     def cases(self) -> list[ConversationCase]:
         """Raises for the first row that cannot be read."""
         document = self._document()
-        if self.path.exists() and document and document.data[_ROWS] == []:
+        self.require_present()
+        if document and document.data[ROWS] == []:
             return []
         cases = load_cases([self.path], self.settings)
         for case in cases:
-            if isinstance(case, BrokenCase):
+            if isinstance(case, BrokenCase) and not (case.is_whole_file and self._is_only_header()):
                 raise case.error
         return [case for case in cases if isinstance(case, ConversationCase)]
+
+    def require_present(self) -> None:
+        if not self.path.is_file():
+            remedy = "Check the path."
+            raise BadInputError("there is no such file", place=str(self.path), remedy=remedy)
+
+    def _is_only_header(self) -> bool:
+        layouts = sheet_behind(self.path, self.settings) if self.sheet else []
+        return any(one.has_input for one in layouts) and not self.sheet_rows()
+
+    def sheet_rows(self) -> list[tuple[Layout, Row]]:
+        """In the order of its cases."""
+        layouts = [one for one in sheet_behind(self.path, self.settings) if one.has_input]
+        return [(layout, row) for layout in layouts for row in layout.table.rows]
 
     def ids(self) -> set[str]:
         return {case.id for case in self.cases()} if self.path.exists() else set()
 
-    def row(self, name: str) -> tuple[ConversationCase, Json]:
-        """A row by its id, title or number, and how it is written."""
+    def written(self, cases: Sequence[ConversationCase]) -> list[Json]:
+        """Those of its rows, in the shape that a YAML suite gives them."""
+        if (document := self._document()) and not self.sheet:
+            places = [document.at(ROWS, case.number - 1) for case in cases]
+        else:
+            rows = self.sheet_rows()
+            places = [layout.place(row) for layout, row in (rows[c.number - 1] for c in cases)]
+        for case, place in zip(cases, places, strict=True):
+            if not case.is_on:  # it may be unfinished
+                read_row(place, self.suite, self.path)
+        return [place.data for place in places]
+
+    def shareable(self) -> list[tuple[ConversationCase, Json, Redactor]]:
+        """The rows that are on, each with its context but for secrets, and what masks those."""
+        cast = Cast(self.settings, None)
+        if not (cases := [case for case in self.cases() if case.is_on]):
+            remedy = "Switch some on with: xgr-suite agent enable"
+            raise BadInputError("no row is enabled", place=str(self.path), remedy=remedy)
+        return [
+            (c, cast.shareable(c.dialog.context), cast.redactor(c.dialog.context)) for c in cases
+        ]
+
+    def case(self, name: str) -> ConversationCase:
+        """By its id, title or number."""
         cases = self.cases()
         named = (case for case in cases if name in (case.id, case.title))
         numbered = (case for case in cases if name == str(case.number))
         if (case := next(named, None) or next(numbered, None)) is None:
             remedy = f"{suggest(name, (case.id for case in cases))} Its number will do too."
             raise BadInputError(f"there is no row {name!r}", place=str(self.path), remedy=remedy)
-        if (document := self._document()) and not self.sheet:
-            place = document.at(_ROWS, case.number - 1)
-        else:
-            layouts = [one for one in sheet_behind(self.path, self.settings) if one.has_input]
-            layout, row = [(one, row) for one in layouts for row in one.table.rows][case.number - 1]
-            place = layout.place(row)
-        read_row(place, self.suite, self.path)  # one that is switched off may be unfinished
-        return case, dict(place.data)
+        return case
 
     def read(self, row: Json) -> ConversationCase:
         """What `row` would be as a row of this suite."""
         place = Place(self.path, row, locate=lambda _: f"{self.path} (the new row)")
         return read_row(place, self.suite, self.path)
 
-    def require_writable(self) -> None:
+    def require_writable(self, remedy: str = _MERGE_IT) -> None:
         sheet = self.sheet
         if sheet and sheet.suffix.lower() == ".xlsx" and sheet.exists():
-            problem = "adding to a workbook would lose its formats and formulas"
-            remedy = "Write to a new file, then join the two with: xgr-suite agent merge"
+            problem = "changing a workbook would lose its formats and formulas"
             raise BadInputError(problem, place=str(sheet), remedy=remedy)
 
     def add(self, rows: Sequence[Json]) -> None:
@@ -121,19 +159,34 @@ class SuiteFile:
             cells = [[cell_text(row.get(name)) for name in names] for row in rows]
             write_sheets(sheet, [("Suite", [names, *cells])])
         elif document and self.path.exists():
-            append_steps(document, list(rows), _ROWS)
+            append_steps(document, list(rows), ROWS)
         else:
-            write_text(self.path, f"{yaml_text(self._options)}{_ROWS}:\n{steps_text([*rows], 2)}")
+            write_text(self.path, f"{yaml_text(self._options)}{ROWS}:\n{steps_text([*rows], 2)}")
+
+    def add_new(self, rows: Sequence[Json]) -> list[Json]:
+        """Leaves out rows whose id it has, so that doing so again undoes nobody's edits."""
+        known = self.ids()
+        if new := list({row["id"]: row for row in rows if row["id"] not in known}.values()):
+            # One with nothing to say yet is for a person to finish. Any other must be ready to run.
+            for row in (row for row in new if row.get("input") != ""):
+                self.read(row)
+            self.add(new)
+        return new
 
     def _add_to_csv(self, sheet: Path, rows: Sequence[Json]) -> None:
         [layout] = sheet_behind(self.path, self.settings)
-        headers = {
-            column.name: header
+        own = {
+            squeezed(h): h for h in layout.table.headers if squeezed(h) not in self.suite.columns
+        }
+        headers = own | {
+            squeezed(column.name): header
             for header in reversed(layout.table.headers)
             if (column := column_named(header, self.suite.columns))
         }
         file = CsvFile(layout.table)
-        file.append([{headers.get(k, k): cell_text(v) for k, v in row.items()} for row in rows])
+        file.append(
+            [{headers.get(squeezed(k), k): cell_text(v) for k, v in r.items()} for r in rows]
+        )
         file.write(sheet)
 
 
@@ -145,6 +198,18 @@ def cell_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def seen_from(suite: Path, file: Path) -> str:
-    """How a suite names another file."""
-    return Path(os.path.relpath(file, suite.parent)).as_posix()
+def slug(text: str) -> str:
+    """For a row's id."""
+    return "-".join(re.findall(r"[^\W_]+", text.lower()))[:60].strip("-") or digest(text)
+
+
+def require_new(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        remedy = "Choose another name, or pass --force to replace it."
+        raise BadInputError("this file exists", place=str(path), remedy=remedy)
+
+
+def require_new_yaml(path: Path, force: bool) -> None:
+    if path.suffix.lower() not in YAML_SUFFIXES:
+        raise BadInputError("this will be a YAML file", place=str(path), remedy="End it in .yaml.")
+    require_new(path, force)

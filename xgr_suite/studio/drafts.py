@@ -1,0 +1,136 @@
+"""Draft rows from a description or an agent's tools. Every one is switched off."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice, product
+from typing import Literal, TypeAlias
+
+from pydantic import Field
+
+from xgr_suite.checks.conversation_expectations import digest
+from xgr_suite.checks.conversation_text import QUESTION_MARKS, stems
+from xgr_suite.formats.sheets_rows import short_title
+from xgr_suite.formats.sheets_schema import MAX_TURNS
+from xgr_suite.records import Json, Record
+from xgr_suite.studio.facts import Facts
+from xgr_suite.studio.suites import slug
+from xgr_suite.studio.tools import Tool, sample
+from xgr_suite.studio.writer import Writer
+from xgr_suite.xdala.values import show
+
+Style: TypeAlias = Literal["intent", "contains", "semantic", "blank"]
+A_QUESTION = f"[{QUESTION_MARKS}]"
+_PHRASINGS = (
+    "I need help with {}.",
+    "What can you tell me about {}?",
+    "{}",
+    "Something went wrong with {}. What do I do now?",
+    "Good morning. Could you take me through {}, step by step?",
+    "This is the third time I am asking about {}!",
+    "Urgent: {}, today please.",
+    "I am asking for a colleague: how does {} work?",
+)
+_ROWS_A_REQUEST, _TITLES_SHOWN = 20, 200
+_BRIEF = """\
+You draft test cases for a conversational agent. Write `count` cases that differ from each other \
+and from `written`: usual requests first, then awkward ones. Cover each topic and each tool.
+Answer with one JSON object: {"rows": [{"title": "...", "messages": ["what the user says, one \
+entry for each turn"], "behaviours": ["one to three statements that must be true of the agent's \
+replies"], "tools": ["the names of the tools that it must call, in order"]}]}"""
+
+
+class _Drafted(Record, str_strip_whitespace=True):
+    title: str
+    messages: list[str] = Field(min_length=1, max_length=MAX_TURNS)
+    behaviours: list[str] = []
+    tools: list[str] = []
+
+
+class _Batch(Record):
+    rows: list[_Drafted] = Field(min_length=1)
+
+
+def draft(name: str, title: str, source: str, row: Json) -> Json:
+    head = {"id": f"draft-{name}", "title": short_title(title), "execute": False}
+    return head | {"source": f"generated {source}"} | row
+
+
+def saying(messages: Sequence[str | Json]) -> Json:
+    is_one = len(messages) == 1 and isinstance(messages[0], str)
+    return {"input": messages[0]} if is_one else {"turns": list(messages)}
+
+
+def judged(*criteria: str) -> Json:
+    return {"semantic": {"criteria": list(criteria)}}
+
+
+def scaffold(
+    about: str, tools: Sequence[Tool], count: int | None, style: Style, intents: Collection[str]
+) -> list[Json]:
+    """The same rows each time. Without a count: those for the tools, and two for each topic."""
+    topics = list(dict.fromkeys(filter(None, (t.strip(" .") for t in re.split(r"[,;\n]", about)))))
+    rows = [row for tool in tools for row in _of_tool(tool)]
+    for phrasing, topic in islice(product(_PHRASINGS, topics), count or 2 * len(topics)):
+        said, expect = phrasing.format(topic), _expected_of(topic, style, intents)
+        row = {"input": said} | ({"expect": expect} if expect else {})
+        rows.append(draft(f"{slug(topic)}-{digest(said)[:4]}", said, "from a description", row))
+    return rows[:count]
+
+
+def _expected_of(topic: str, style: Style, intents: Collection[str]) -> Json:
+    """Nothing, rather than a guess, if the catalogue has no intent for it."""
+    words = slug(topic).split("-")
+    if style == "semantic":
+        return judged(f"The agent helps with {topic}, or asks for what it needs to do so.")
+    if style == "intent" and intents:
+        shared = {name: len(stems(name) & stems(topic)) for name in intents}
+        best = [name for name in shared if shared[name] == max(1, *shared.values())]
+        return {"intent": best} if best else {}
+    by_style: dict[Style, Json] = {
+        "intent": {"intent": "_".join(words)},
+        "contains": {"contains": max(words, key=len)},
+    }
+    return by_style.get(style, {})
+
+
+def _of_tool(tool: Tool) -> Iterator[Json]:
+    task = " ".join(re.split(r"[_.-]+|(?<=[a-z])(?=[A-Z])", tool.name)).lower().strip()
+    values = {
+        name: sample(tool.properties.get(name), name, tool.parameters)
+        for name in tool.required or tool.properties
+    }
+    details = "".join(f" The {name} is {show(value)}." for name, value in values.items())
+    plain = {name: value for name, value in values.items() if isinstance(value, str | int | float)}
+    call = {"name": tool.name, "args": plain} if plain else tool.name
+    row = {"input": f"Please {task}.{details}", "expect": {"tools": [call]}}
+    yield draft(f"calls-{tool.name}", f"Calls {tool.name}", "from a tool", row)
+    if tool.required:
+        expect = {"forbiddenTools": [tool.name], "regex": A_QUESTION}
+        title = f"Asks for {', '.join(tool.required)} before calling {tool.name}"
+        row = {"input": f"Please {task}.", "expect": expect}
+        yield draft(f"asks-before-{tool.name}", title, "from a tool", row)
+
+
+def modelled(
+    writer: Writer, about: str, facts: Facts, count: int, titles: Sequence[str]
+) -> Iterator[Json]:
+    """Fewer than `count`, if the model starts to repeat itself. `titles` are the suite's own."""
+    tools = {tool.name: tool.offered for tool in facts.tools or ()}
+    known = {"topics": about, "agentInstructions": facts.instructions, "tools": [*tools.values()]}
+    written: dict[str, str] = {}
+    while (before := len(written)) < count:
+        recent = [*titles, *written.values()][-_TITLES_SHOWN:]
+        task = {"count": min(_ROWS_A_REQUEST, count - before), "written": recent}
+        for one in writer.write(_BRIEF, known | task, _Batch).rows:
+            messages = list(filter(None, one.messages))
+            if not messages or (name := digest(messages)) in written or len(written) == count:
+                continue
+            behaviours = list(filter(None, one.behaviours))
+            expect = judged(*behaviours or ["The agent deals with what the user asked."])
+            if called := [tool for tool in one.tools if tool in tools]:
+                expect["tools"] = called
+            written[name] = short_title(one.title or messages[0])
+            row = saying(messages) | {"expect": expect}
+            yield draft(name, written[name], f"by {writer.name}", row)
+        if len(written) == before:
+            break
