@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from support.project import one_step
 from xgr_suite.errors import BadInputError
+from xgr_suite.formats import references
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.formats.tables import read_tables
 from xgr_suite.settings import Settings
@@ -75,3 +76,12 @@ def test_a_scenario_takes_its_cases_from_a_file(project):
     path = project.write("t.yaml", one_step({"rules": []}, payload=payload, cases="rows.csv"))
     [case] = load_cases([path], Settings())
     assert case.actions[0].payload == {"amount": 2**256 - 1, "code": "007", "note": None}
+
+
+def test_a_header_may_differ_in_case_but_then_hides_no_actor(project):
+    project.write("rows.csv", "Limits\nAMOUNT,Owner,Case\n5,sales,small\n")
+    payload = {"amount": "$amount", "to": "$owner"}
+    path = project.write("t.yaml", one_step({"rules": []}, payload=payload, cases="rows.csv"))
+    [case] = load_cases([path], Settings())
+    assert case.actions[0].payload == {"amount": 5, "to": references.actor("owner")}
+    assert case.title.endswith("[small]")

@@ -22,6 +22,9 @@ class Names:
         self._meanings = meanings
         self._row = row or {}
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._meanings
+
     def with_row(self, row: Json) -> "Names":
         return Names(self._meanings, row)
 

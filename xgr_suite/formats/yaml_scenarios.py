@@ -58,7 +58,7 @@ def scenario_entries(
     scenario = _Scenario(
         document, file, actors, plans, shared, names.with_sessions(map(str, started)), settings
     )
-    rows = [{}] if file.cases is None else read_rows(document)
+    rows = [{}] if file.cases is None else read_rows(document, scenario.names)
     titles = [scenario.title(row, number) for number, row in enumerate(rows, 1)]
     return [(t, partial(scenario.case, t, row)) for t, row in zip(titles, rows, strict=True)]
 

@@ -95,7 +95,9 @@ def _bool(value: Any) -> bool:
 def _number(value: Any) -> Decimal:
     number = exact_number(value)
     if number is None or not number.is_finite():
-        raise EvaluationError("it is not a number")
+        has_commas = isinstance(value, str) and exact_number(value.replace(",", "")) is not None
+        hint = "; write a decimal point, and no commas" if has_commas else ""
+        raise EvaluationError(f"it is not a number{hint}")
     return number
 
 
