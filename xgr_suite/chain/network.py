@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from xgr_suite.chain.rpc import RpcError
 from xgr_suite.chain.transactions import Transaction
+from xgr_suite.formats.cases import Schedule
 from xgr_suite.formats.mocks import Route
 from xgr_suite.records import Json
 from xgr_suite.signers.accounts import Account
@@ -32,6 +33,9 @@ class Surroundings:
     rpcs: Mapping[str, str] = field(default_factory=dict)
     on_real_reply: Callable[[HttpRequest, HttpReply, int], None] | None = None
     """Also told how often this case has made that request before."""
+    improvise: Callable[[HttpRequest], Route] | None = None
+    """Answers every request in place of the mocks."""
+    schedule: Schedule = field(default_factory=Schedule)
 
 
 @dataclass(slots=True)

@@ -83,6 +83,7 @@ class EmbeddedNetwork:
 
     def _install(self, anvil: Anvil, surroundings: Surroundings, vault: Vault) -> None:
         self._host = EngineHost(anvil.rpc, surroundings, self.now, vault)
+        self._host.engine.hold_back(surroundings.schedule.late)
         self._methods = self._host.methods(self.now)
 
     def _launch(self) -> Anvil:
@@ -111,7 +112,8 @@ class EmbeddedNetwork:
         return self._now
 
     def advance(self, deadline: int | None) -> bool:
-        engine, bound = self._host.engine, self._settings.max_processes
+        engine, schedule = self._host.engine, self._host.surroundings.schedule
+        bound = schedule.stop_after or self._settings.max_processes
         due = engine.next_due()
         if due is None or (deadline is not None and max(due, self._now) > deadline):
             self._now = max(self._now, deadline or 0)

@@ -80,6 +80,8 @@ class Gateway:
         host = host_of(request.url)
         if not host or not request.url.lower().startswith(("http://", "https://")):
             return HttpReply(error="the URL is not an http or https one")
+        if self._surroundings.improvise:
+            return self._mocked(self._surroundings.improvise(request), request)
         path = urlsplit(request.url).path or "/"
         exact = (request.method, host, path, request_digest(request))
         keys = [

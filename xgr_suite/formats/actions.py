@@ -39,6 +39,8 @@ class WaitForStep(_Action):
     status: ProcessStatus
     occurrence: int = 1
     timeout_ms: int = DEFAULT_TIMEOUT_MS
+    optional: bool = False
+    """The scenario goes on whatever comes of it, and it is no check."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +53,7 @@ class WakeUp(_Action):
     refused: bool | str = False
     timeout_ms: int = DEFAULT_TIMEOUT_MS
     """How long to let the session run for a process to be waiting there."""
+    optional: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 
 from xgr_suite.checks.conversation_expectations import Dialog, Trials
 from xgr_suite.checks.expectations import SessionExpectation
+from xgr_suite.checks.faults import FaultKind
 from xgr_suite.errors import XgrSuiteError
-from xgr_suite.formats.actions import Action
+from xgr_suite.formats.actions import Action, Look
 from xgr_suite.formats.bundles import Bundle
 from xgr_suite.formats.documents import Place
 from xgr_suite.formats.mocks import Route
@@ -66,6 +67,31 @@ class Plan:
     encrypted_rules: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    """One of the timings that XGR's engine is free to choose."""
+
+    late: Mapping[str, int] = field(default_factory=dict)
+    """By step: the seconds by which each of its processes runs after it is due."""
+    stop_after: int = 0
+    """The clock stops at this many processes, and sessions may then be left alive."""
+
+
+@dataclass(frozen=True, slots=True)
+class Invariant:
+    """Judged once every session has ended."""
+
+    name: str
+    place: Place
+    premise: list[Look]
+    conclusion: list[Look] | None
+    """What must hold if all of the premise does. With None, the premise must not hold."""
+
+    @property
+    def looks(self) -> list[Look]:
+        return [*self.premise, *(self.conclusion or ())]
+
+
 @dataclass(kw_only=True)
 class Listing:
     """What every kind of case has, so that it can be chosen, reported and run again."""
@@ -86,6 +112,15 @@ class ChainCase(Listing):
     mocks: list[Route] = field(default_factory=list)
     unreachable: list[str] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
+    schedule: Schedule = field(default_factory=Schedule)
+    invariants: list[Invariant] = field(default_factory=list)
+    forbid: list[FaultKind] = field(default_factory=list)
+    intended: dict[FaultKind, list[str]] = field(default_factory=dict)
+    """The steps at which a kind of fault is part of the design."""
+
+    @property
+    def invariant_looks(self) -> list[Look]:
+        return [look for invariant in self.invariants for look in invariant.looks]
 
 
 @dataclass(kw_only=True)

@@ -61,7 +61,7 @@ def check_names(case: ChainCase, variables: Iterable[str] = ()) -> None:
         contracts = [*plan.bundle.rules, plan.bundle.alias]
         known.update(references.contract(plan.key, alias) for alias in contracts)
     sessions: dict[str, Plan] = {}
-    for action in with_tools(case.actions):
+    for action in with_tools([*case.actions, *case.invariant_looks]):
         if (signer := _signer(action)) and signer not in aliases:
             raise action.place.unknown("alias", signer, aliases)
         _require_known(references.references_in(_values(action)), known, action.place)
@@ -116,7 +116,7 @@ def _require_steps(step_ids: list[str], plan: Plan, place: Place) -> None:
 
 def _require_known(used: Iterable[str], known: set[str], place: Place) -> None:
     for reference in used:
-        if reference in known:
+        if reference in known or reference.startswith(references.STEP_VALUE):
             continue
         family = reference.partition(":")[0]
         kind = _KINDS.get(family, "reference")
@@ -163,7 +163,7 @@ def _references(case: ChainCase) -> Iterator[str]:
         values = [[contract.arguments for contract in plan.contracts], _expected(plan.expect)]
         yield from references.references_in(values)
         yield from sorted(plan.bundle.references)
-    for action in with_tools(case.actions):
+    for action in with_tools([*case.actions, *case.invariant_looks]):
         yield from references.references_in(_values(action))
 
 

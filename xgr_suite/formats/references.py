@@ -21,6 +21,13 @@ def session_owner(name: str) -> str:
     return f"$session.owner:{name}"
 
 
+STEP_VALUE = "$session.value:"
+
+
+def step_value(session: str, step_id: str, key: str) -> str:
+    return f"{STEP_VALUE}{session}:{step_id}.{key}"
+
+
 def contract(plan_key: str, alias: str) -> str:
     return f"$contract.address:{plan_key}:{alias}"
 

@@ -35,6 +35,9 @@ class Names:
             meanings[f"{name}.owner"] = references.session_owner(name)
         return Names(meanings, self._row)
 
+    def with_meanings(self, meanings: dict[str, str]) -> "Names":
+        return Names(meanings | self._meanings, self._row)
+
     def filled(self, place: Place) -> Place:
         """The same place, with every `$name` and `${name}` under it replaced."""
         return replace(place, data=self._filled(place.data, place))

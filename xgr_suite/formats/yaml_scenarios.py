@@ -22,6 +22,7 @@ from xgr_suite.formats.cases import (
 from xgr_suite.formats.documents import Place, Repeats, read_document
 from xgr_suite.formats.mocks import Reply, Route, read_routes
 from xgr_suite.formats.names import ANYONE
+from xgr_suite.formats.yaml_invariants import add_search_terms
 from xgr_suite.formats.yaml_names import Names
 from xgr_suite.formats.yaml_steps import read_action, route_of
 from xgr_suite.formats.yaml_talks import read_talk
@@ -86,7 +87,7 @@ class _Scenario:
         mocks = names.filled(document.at("mocks")).each() if self.file.mocks else ()
         steps = names.filled(document.at("steps")).each()
         read = partial(read_action, plans=self.plans, names=names)
-        return ChainCase(
+        case = ChainCase(
             id=self.file.id if self.file.cases is None else "",
             title=title,
             file=document.file,
@@ -103,6 +104,8 @@ class _Scenario:
             unreachable=self.file.unreachable,
             variables=self.file.variables,
         )
+        add_search_terms(case, self.file, names)
+        return case
 
 
 def _beside(place: Place) -> Path:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
+from xgr_suite.checks.faults import FaultKind
 from xgr_suite.formats.sheets_schema import DialogEntry, ToolEntry
 from xgr_suite.records import Json, StrictRecord
 from xgr_suite.xdala.casts import to_integer
@@ -131,6 +132,8 @@ class Wait(_Part):
     status: ProcessStatus = "done"
     occurrence: int = Field(1, ge=1)
     timeout: Duration = 60_000
+    optional: bool = False
+    """Go on even if the wait fails."""
 
 
 class Wake(_Part):
@@ -140,6 +143,8 @@ class Wake(_Part):
     payload: Json = {}
     refused: bool | str = False
     timeout: Duration = 60_000
+    optional: bool = False
+    """Go on even if nobody is woken."""
 
 
 class Backend(_Part):
@@ -269,6 +274,24 @@ STEP_MODELS: dict[str, type[StrictRecord]] = {
 }
 
 
+class ScheduleEntry(_Part):
+    late: dict[str, Duration] = {}
+    """By step: how long after it is due each of its processes runs."""
+    stop_after: int = Field(0, ge=0)
+    """Stop the clock at this many processes, for a process that loops for ever."""
+
+
+class InvariantEntry(_Part):
+    """Each list holds steps that only look: expect, read, balance, event and request."""
+
+    name: str = Field(min_length=1)
+    premise: list[Json] = Field([], alias="if")
+    then: list[Json] = []
+    always: list[Json] = []
+    never: list[Json] = []
+    """These must not all hold in one run."""
+
+
 class ScenarioFile(_Part):
     """Steps and mocks are read later, once a row of `cases` has been filled into them."""
 
@@ -284,5 +307,11 @@ class ScenarioFile(_Part):
     """Hosts, `rpc` names and addresses that are meant not to answer."""
     cases: str | list[Json] | None = None
     steps: list[Json] = Field(min_length=1)
+    schedule: ScheduleEntry = Field(default_factory=ScheduleEntry)
+    invariants: list[InvariantEntry] = []
+    forbid: list[FaultKind] = []
+    """Kinds of fault that fail the case, at whatever step they happen."""
+    intended: dict[FaultKind, list[str]] = {}
+    """The steps at which a kind of fault is part of the design."""
     xgr: Json = {}
     """Fields of an XGR export that mean nothing here, kept for converting back."""

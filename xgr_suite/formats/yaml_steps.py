@@ -59,6 +59,7 @@ def read_action(place: Place, plans: dict[str, Plan], names: Names) -> actions.A
                 step_id=step.step,
                 status=step.status,
                 occurrence=step.occurrence,
+                optional=step.optional,
                 timeout_ms=step.timeout,
             )
         case schema.Wake():
@@ -70,6 +71,7 @@ def read_action(place: Place, plans: dict[str, Plan], names: Names) -> actions.A
                 payload=step.payload,
                 refused=step.refused,
                 timeout_ms=step.timeout,
+                optional=step.optional,
             )
         case schema.Backend():
             return _hand_over(step, place)

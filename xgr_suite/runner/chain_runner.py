@@ -122,6 +122,7 @@ class ChainRunner:
             self.surroundings,
             mocks=[*self.surroundings.mocks, *case.mocks],
             unreachable=[*self.surroundings.unreachable, *case.unreachable],
+            schedule=case.schedule,
         )
         accounts = list(book.entries.values())
         deployment = network.open_case(

@@ -8,14 +8,16 @@ from xgr_suite.checks.conversation import judge_conversation
 from xgr_suite.checks.conversation_evidence import Conversation
 from xgr_suite.checks.evidence import ChainEvidence, Graph, Observation
 from xgr_suite.checks.expectations import Assertion, SessionExpectation
+from xgr_suite.checks.faults import Fault, fault_checks, find_faults
+from xgr_suite.checks.invariants import invariant_check, step_values
 from xgr_suite.checks.sessions import judge_session
 from xgr_suite.checks.values import count_checks, unjudged_checks, value_checks
 from xgr_suite.checks.verdicts import Check, Status, verdict
 from xgr_suite.formats import actions
 from xgr_suite.formats.cases import ChainCase
-from xgr_suite.formats.references import strings_in
+from xgr_suite.formats.references import step_value, strings_in
 from xgr_suite.runner.addresses import AddressBook
-from xgr_suite.runner.subjects import agenda, subject
+from xgr_suite.runner.subjects import LAST_MOMENT, agenda, subject
 from xgr_suite.xdala.process import LIVE
 from xgr_suite.xdala.values import exact_number
 
@@ -28,7 +30,11 @@ class Judgement:
 
 def move_status(action: actions.Move, seen: Observation) -> Status:
     word, part = _expected_of(action)
-    return verdict(seen.value == word and part in seen.problem)
+    return verdict(_is_optional(action) or (seen.value == word and part in seen.problem))
+
+
+def _is_optional(action: actions.Move) -> bool:
+    return isinstance(action, actions.WaitForStep | actions.WakeUp) and action.optional
 
 
 def _expected_of(action: actions.Move) -> tuple[str, str]:
@@ -68,7 +74,8 @@ def judge(
             if counts:
                 reverts_expected |= {(c.session, c.pid) for c in checks if _accepts_revert(c)}
                 is_alive = any(step.status in LIVE for step in session.steps)
-                if evidence.halted and is_alive and not expect.accepts_live_session:
+                may_live = expect.accepts_live_session or case.schedule.stop_after
+                if evidence.halted and is_alive and not may_live:
                     into.append(_never_ended(session.name, evidence.halted))
         elif seen is None or isinstance(action, actions.AssertSession):
             status: Status = "skipped" if derailed else "pending"
@@ -81,11 +88,69 @@ def judge(
             derailed = move_status(action, seen) == "failed"
         else:
             into += _look_checks(action, seen, label, book)
-    result.checks += _unexpected_reverts(evidence, reverts_expected)
+    if "reverted-call" not in case.forbid:
+        result.checks += _unexpected_reverts(evidence, reverts_expected)
+    if case.forbid:
+        result.checks += fault_checks(case.forbid, faults_of(case, evidence))
+    result.checks += judge_invariants(case, evidence, graphs, book)
     if not result.checks:
         reason = "this case checks nothing; add an expectation"
         result.checks.append(undecided("a check", "pending", reason))
     return result
+
+
+def faults_of(case: ChainCase, evidence: ChainEvidence) -> list[Fault]:
+    """Without those that the case declares as intended, or provokes with a refused wake-up."""
+    provoked = {a.step_id for a in case.actions if isinstance(a, actions.WakeUp) and a.refused}
+    return [
+        fault
+        for fault in find_faults(evidence.sessions)
+        if fault.step_id not in case.intended.get(fault.kind, ())
+        and not (fault.kind == "denied-wake-up" and fault.step_id in provoked)
+    ]
+
+
+def judge_invariants(
+    case: ChainCase, evidence: ChainEvidence, graphs: Mapping[str, Graph], book: AddressBook
+) -> list[Check]:
+    """One check for each invariant, in their order."""
+    if not case.invariants:
+        return []
+    sessions = {session.name: session for session in evidence.sessions}
+    found = {seen.subject: seen for seen in evidence.observations if seen.moment == LAST_MOMENT}
+    # A look with `change` has an opening value that its namesake without one lacks.
+    opened = {
+        seen.subject: seen
+        for seen in evidence.observations
+        if seen.moment == LAST_MOMENT
+        and isinstance(seen.value, dict)
+        and seen.value["before"] is not None
+    }
+    values = {step_value(*where): text for where, text in step_values(evidence.sessions)}
+    book = AddressBook(book.known | values, {})
+
+    def checks(looks: list[actions.Look]) -> Iterator[Check]:
+        for look in looks:
+            label = subject(look)
+            if isinstance(look, actions.AssertSession):
+                if session := sessions.get(look.session):
+                    expect = _resolved(look.expect, book, session.plan)
+                    yield from judge_session(expect, session, graphs.get(session.graph))
+                else:
+                    yield undecided(label, "pending", "the session was never started")
+            elif seen := opened.get(label) or found.get(label):
+                yield from _look_checks(look, seen, label, book)
+            else:
+                yield undecided(label, "pending", "the run did not look at this")
+
+    return [
+        invariant_check(
+            invariant.name,
+            checks(invariant.premise),
+            None if invariant.conclusion is None else checks(invariant.conclusion),
+        )
+        for invariant in case.invariants
+    ]
 
 
 def undecided(label: str, status: Status, reason: str) -> Check:
@@ -104,7 +169,7 @@ def _move_checks(action: actions.Move, seen: Observation, label: str) -> Iterato
     status, (word, part) = move_status(action, seen), _expected_of(action)
     # A start or a payment that merely went through proves nothing, so it cannot make a case pass.
     is_routine = word == "accepted" and not isinstance(action, actions.WakeUp | actions.HandOver)
-    if status == "passed" and is_routine:
+    if _is_optional(action) or (status == "passed" and is_routine):
         return
     kind = "wait" if isinstance(action, actions.WaitForStep) else "action"
     check = Check(label=label, status=status, kind=kind, expected=word, actual=seen.value)

@@ -23,7 +23,7 @@ from xgr_suite.runner.backend import hand_over
 from xgr_suite.runner.judging import move_status
 from xgr_suite.runner.recording import StartedSession, graph_of, snapshot, state_of
 from xgr_suite.runner.resting import rests_as_expected
-from xgr_suite.runner.subjects import agenda, subject
+from xgr_suite.runner.subjects import LAST_MOMENT, agenda, subject
 from xgr_suite.signers.aliases import Signers
 from xgr_suite.xdala.abi import hex_of
 from xgr_suite.xdala.faults import RefusedError
@@ -64,7 +64,7 @@ class Player:
         probe = probes.Probes(
             self._network, self._book, self._deployment, self.sessions, self._sent
         )
-        probe.remember_opening_state(self._case.actions)
+        probe.remember_opening_state([*self._case.actions, *self._case.invariant_looks])
         derailed = False
         for moment, action, counts in agenda(self._case):
             seen = Observation(subject=subject(action), moment=moment, at=0)
@@ -85,6 +85,19 @@ class Player:
                 seen.value, seen.problem = probe.look(action)
             seen.at = self._network.now()
             self.observations.append(seen)
+        if self._case.invariants or self._case.forbid:
+            self._look_at_the_end(probe)
+
+    def _look_at_the_end(self, probe: probes.Probes) -> None:
+        for session in self.sessions.values():
+            self._settle(session, SessionExpectation())
+        for look in self._case.invariant_looks:
+            if not isinstance(look, actions.AssertSession):
+                seen = Observation(
+                    subject=subject(look), moment=LAST_MOMENT, at=self._network.now()
+                )
+                seen.value, seen.problem = probe.look(look)
+                self.observations.append(seen)
 
     def _move(self, action: actions.Move) -> _Found:
         try:

@@ -8,6 +8,8 @@ from xgr_suite.xdala.abi import text_hash
 from xgr_suite.xdala.payload import SECRET_PREFIX
 from xgr_suite.xdala.values import to_text
 
+LAST_MOMENT = -1
+"""When invariants are looked at: after every action, once all sessions have ended."""
 _EXPECTATIONS = ("place", "refused", "reverts")
 
 
@@ -32,7 +34,7 @@ def agenda(case: ChainCase) -> Iterator[tuple[int, actions.Action, bool]]:
 
 
 def stimulus(case: ChainCase) -> str:
-    parts: list[object] = [case.mocks, case.unreachable]
+    parts: list[object] = [case.mocks, case.unreachable, case.schedule]
     for plan in case.plans.values():
         parts += [plan.bundle.fingerprint, plan.owner, plan.executors, plan.rule_executors]
         for contract in plan.contracts:

@@ -1,6 +1,7 @@
 """Which processes are due, and in what order they run."""
 
 import heapq
+from collections.abc import Mapping
 from itertools import count
 
 from xgr_suite.xdala.process import LIVE
@@ -13,6 +14,9 @@ class Agenda:
     def __init__(self) -> None:
         self._heap: list[tuple[int, int, Process]] = []
         self._arrivals = count()
+        self.lags: Mapping[str, int] = {}
+        """By step: the seconds for which a due process stays in the queue, as on a busy node."""
+        self._lagged: set[Process] = set()
 
     def schedule(self, process: Process, due: int) -> None:
         process.due = due
@@ -31,5 +35,10 @@ class Agenda:
         """Everything that is due: sessions in start order, processes in pid order."""
         taken = set()
         while (due := self.next_due()) is not None and due <= now:
-            taken.add(heapq.heappop(self._heap)[2])
+            process = heapq.heappop(self._heap)[2]
+            if (lag := self.lags.get(process.step_id)) and process not in self._lagged:
+                self._lagged.add(process)
+                self.schedule(process, now + lag)
+            else:
+                taken.add(process)
         return sorted(taken, key=lambda process: (process.session.order, process.iteration))

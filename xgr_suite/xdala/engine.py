@@ -4,7 +4,7 @@ It never waits and owns no clock. Its host asks `next_due()` and calls `tick()` 
 come, so a test can skip an hour and a node can follow real time with the same code.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from xgr_suite.errors import suggest
 from xgr_suite.records import Json
@@ -48,10 +48,15 @@ class Engine:
         self._agenda = Agenda()
         self._tree = ProcessTree(self._agenda, clock, on_end)
         self._last_ids: dict[str, int] = {}
+        self.on_evaluated: Callable[[Process, Evaluation], None] = lambda *_: None
 
     @property
     def processes_created(self) -> int:
         return self._tree.created
+
+    def hold_back(self, lags: Mapping[str, int]) -> None:
+        """Makes each process of these steps run so many seconds after it is due."""
+        self._agenda.lags = lags
 
     def next_session_id(self, owner: str) -> int:
         return self._last_ids.get(owner, 0) + 1
@@ -131,6 +136,7 @@ class Engine:
             if process.status not in LIVE:  # killed during a real API call
                 return
             process.in_flight = evaluated
+            self.on_evaluated(process, evaluated[1])
             ticks = process.in_flight[1].lookups.elapsed_ms // (1000 * TICK_SECONDS)
             if ticks:
                 self._agenda.schedule(process, self._clock() + ticks * TICK_SECONDS)

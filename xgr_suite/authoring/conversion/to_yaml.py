@@ -34,7 +34,7 @@ def to_yaml(cases: Sequence[ChainCase], out: Path, drafts: Drafts) -> None:
         kept = json_text(sidecar_of(case, fields[case.file]).model_dump())
         sidecar = drafts.add_named(path.parent / "xgr", path.stem, ".json", kept)
         pointer = {"xgr": {"file": relative(sidecar, path.parent)}}
-        drafts.add(path, yaml_text(_Writer(case, path.parent, drafts).scenario(pointer)))
+        drafts.add(path, yaml_text(ScenarioWriter(case, path.parent, drafts).scenario(pointer)))
 
 
 def _set(**parts: Any) -> Json:
@@ -43,7 +43,7 @@ def _set(**parts: Any) -> Json:
 
 
 @dataclass
-class _Writer:
+class ScenarioWriter:
     case: ChainCase
     folder: Path
     drafts: Drafts

@@ -5,6 +5,6 @@ Google's parser reads the text. The tree is evaluated here, because Google's run
 on the part of the language that both have.
 """
 
-from xgr_suite.xdala.cel.expression import Expression, Scope, compile_expression
+from xgr_suite.xdala.cel.expression import Expression, Scope, compile_expression, part_of
 
-__all__ = ["Expression", "Scope", "compile_expression"]
+__all__ = ["Expression", "Scope", "compile_expression", "part_of"]

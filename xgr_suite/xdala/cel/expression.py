@@ -77,6 +77,12 @@ def compile_expression(source: str) -> Expression:
     return Expression(source, tree, names, _compile(tree))
 
 
+def part_of(expression: Expression, node: Node) -> Expression:
+    """One node of its tree, to be evaluated by itself."""
+    names = _free_names(node, frozenset(standard.TYPE_CONSTANTS.keys() - set(expression.names)))
+    return Expression(expression.source, node, tuple(dict.fromkeys(names)), _compile(node))
+
+
 def _free_names(node: Node, bound: frozenset[str]) -> list[str]:
     if node.HasField("ident_expr"):
         return [] if node.ident_expr.name in bound else [node.ident_expr.name]

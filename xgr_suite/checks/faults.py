@@ -1,0 +1,103 @@
+"""What no process should do, whatever its test expects."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+from xgr_suite.checks.evidence import SessionRecord, StepRecord
+from xgr_suite.checks.verdicts import Check, verdict
+from xgr_suite.xdala.values import show
+
+FaultKind: TypeAlias = Literal["hard-error", "reverted-call", "denied-wake-up", "repeated-effect"]
+FAULT_KINDS: tuple[FaultKind, ...] = get_args(FaultKind)
+_HARD_ERROR = "hard error: "
+_UNSAFE_TO_REPEAT = ("POST", "PATCH")
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    kind: FaultKind
+    session: str
+    step_id: str
+    pid: str
+    detail: str
+    cause: str
+    """The detail without the values of one run, so that like faults can be grouped."""
+
+
+def find_faults(sessions: Iterable[SessionRecord]) -> Iterator[Fault]:
+    for session in sessions:
+        for step in session.steps:
+            for kind, detail, cause in _of_step(step):
+                yield Fault(kind, session.name, step.step_id, step.pid, detail, cause)
+        yield from _repeated_effects(session)
+
+
+def fault_checks(kinds: Iterable[FaultKind], faults: list[Fault]) -> Iterator[Check]:
+    for kind in dict.fromkeys(kinds):
+        found = [fault for fault in faults if fault.kind == kind]
+        check = Check(
+            label=f"count of {kind} faults",
+            status=verdict(not found),
+            kind="fault",
+            expected=0,
+            actual=len(found),
+        )
+        if found:
+            check.reason = f"{found[0].step_id}: {found[0].detail}"
+            check.session, check.pid = found[0].session, found[0].pid
+        yield check
+
+
+def _of_step(step: StepRecord) -> Iterator[tuple[FaultKind, str, str]]:
+    if step.status == "aborted" and _HARD_ERROR in step.reason:
+        detail = step.reason.partition(_HARD_ERROR)[2]
+        where = re.match(r"[^`:]*(?:`[^`]*`)?", detail)
+        yield "hard-error", detail, re.sub(r"\d+ (?=wei|gas)|\d+$", "", where[0] if where else "")
+    if (call := step.call) and call.reverted:
+        what = call.function or "the transfer"
+        cause = re.sub(r"\d+", "", call.reason.partition("(")[0])
+        yield "reverted-call", f"{what} reverted: {call.reason}", cause
+    for attempt in step.wake_ups_received:
+        if attempt.problem.startswith("was denied"):
+            source = f"from {attempt.sender}" if attempt.sender else "over RPC"
+            yield "denied-wake-up", f"a wake-up {source} {attempt.problem}", attempt.sender
+
+
+def _effects(step: StepRecord) -> Iterator[tuple[str, str]]:
+    """What each side effect is, and what it carries."""
+    if (call := step.call) and not call.reverted and step.status == "done":
+        terms = f"{call.to} {show(call.arguments)} {call.value}"
+        yield f"the call {call.function}" if call.function else "the transfer", terms
+    for request in step.requests:
+        if request.method in _UNSAFE_TO_REPEAT and not request.error:
+            yield f"the {request.method} of API call {request.name}", request.url + request.body
+
+
+def _repeated_effects(session: SessionRecord) -> Iterator[Fault]:
+    latest: dict[tuple[str, str, str], StepRecord] = {}
+    for step in session.steps:
+        for what, terms in _effects(step):
+            earlier = latest.get((step.step_id, what, terms))
+            if earlier and not _is_next_turn(earlier, step, session.steps):
+                detail = f"{what} was made twice, alike, by {earlier.pid} and {step.pid}"
+                yield Fault("repeated-effect", session.name, step.step_id, step.pid, detail, what)
+            latest[step.step_id, what, terms] = step
+
+
+def _is_next_turn(earlier: StepRecord, later: StepRecord, steps: list[StepRecord]) -> bool:
+    """A loop repeats its effect by design, unless it is answering the same wake-up again."""
+    step = later
+    while step.iteration > earlier.iteration and step.parent_pid:
+        if _was_woken(step) and any(
+            (other.step_id, other.input) == (step.step_id, step.input) and _was_woken(other)
+            for other in steps[: earlier.iteration]
+        ):
+            return False
+        step = steps[int(step.parent_pid.partition(":")[2]) - 1]
+    return step is earlier
+
+
+def _was_woken(step: StepRecord) -> bool:
+    return any(step.pid in attempt.woken for attempt in step.wake_ups_received)

@@ -1,0 +1,94 @@
+"""The parts of a YAML scenario that hold on every path: schedule, invariants and faults."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from xgr_suite.checks.expectations import SessionExpectation
+from xgr_suite.formats import actions, references
+from xgr_suite.formats import yaml_schema as schema
+from xgr_suite.formats.cases import ChainCase, Invariant, Schedule
+from xgr_suite.formats.documents import Place
+from xgr_suite.formats.yaml_names import Names
+from xgr_suite.formats.yaml_steps import read_action
+from xgr_suite.xdala.faults import HardError
+from xgr_suite.xdala.rule import parse_rule
+from xgr_suite.xdala.values import compact_json
+
+_LOOKS = ("expect", "read", "balance", "event", "request")
+_FORMS = ({"if", "then"}, {"always"}, {"never"})
+
+
+def add_search_terms(case: ChainCase, file: schema.ScenarioFile, names: Names) -> None:
+    document = case.place
+    steps = [step for plan in case.plans.values() for step in plan.bundle.graph.structure]
+    named = [("schedule", step) for step in file.schedule.late]
+    named += [("intended", step) for listed in file.intended.values() for step in listed]
+    for key, step in named:
+        if step not in steps:
+            raise document.at(key).unknown("step", step, steps)
+    late = {step: math.ceil(ms / 1000) for step, ms in file.schedule.late.items()}
+    case.schedule = Schedule(late, file.schedule.stop_after)
+    case.forbid, case.intended = file.forbid, file.intended
+    if file.invariants:
+        names = names.with_meanings(step_value_names(case))
+        entries = names.filled(document.at("invariants")).each()
+        case.invariants = [_invariant(entry, case, names) for entry in entries]
+
+
+def step_value_names(case: ChainCase) -> dict[str, str]:
+    """`step.key` for each value of each step, if only one session has that step."""
+    found = list(_step_values(case))
+    sessions = Counter((step_id, key) for _, step_id, key in found)
+    return {
+        f"{step_id}.{key}": references.step_value(session, step_id, key)
+        for session, step_id, key in found
+        if sessions[step_id, key] == 1
+    }
+
+
+def _step_values(case: ChainCase) -> Iterator[tuple[str, str, str]]:
+    for start in case.actions:
+        if not isinstance(start, actions.StartSession) or start.refused:
+            continue
+        bundle = case.plans[start.plan].bundle
+        for step_id, alias in bundle.step_rules.items():
+            try:
+                rule = parse_rule(compact_json(bundle.rules.get(alias, {})))
+            except HardError:
+                continue
+            outputs = [*rule.on_valid.payload, *rule.on_invalid.payload]
+            keys = dict.fromkeys([*rule.payload, *rule.read_keys, *rule.api_keys, *outputs])
+            yield from ((start.session, step_id, key) for key in keys)
+
+
+def _invariant(place: Place, case: ChainCase, names: Names) -> Invariant:
+    name = place.parse(schema.InvariantEntry).name
+    parts = {
+        key: [_look(step, case, names) for step in place.at(key).each()]
+        for key, steps in place.data.items()
+        if key != "name" and steps
+    }
+    if set(parts) not in _FORMS:
+        raise place.error(
+            "this does not say what must hold", "Give `always`, `never`, or `if` with `then`."
+        )
+    premise = parts.get("if") or parts.get("never", [])
+    return Invariant(name, place, premise, parts.get("then") or parts.get("always"))
+
+
+def _look(place: Place, case: ChainCase, names: Names) -> actions.Look:
+    look = read_action(place, case.plans, names) if place.data.keys() & _LOOKS else None
+    if not isinstance(look, actions.Look):
+        raise place.error("an invariant only looks", f"Use one of: {', '.join(_LOOKS)}.")
+    if isinstance(look, actions.AssertSession):
+        if look.expect == SessionExpectation():
+            raise place.error("this step checks nothing", "Add `steps`, `count` or `final`.")
+    else:
+        target = [vars(look).get(key) for key in ("to", "arguments", "emitter")]
+        if any(ref.startswith(references.STEP_VALUE) for ref in references.references_in(target)):
+            raise place.error(
+                "a step's value can only be what is expected, not where to look",
+                "Name an actor or a contract here, and test the step's value under `if`.",
+            )
+    return look
