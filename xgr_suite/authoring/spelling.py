@@ -35,6 +35,7 @@ class Spelling:
             if isinstance(start, StartSession):
                 meanings[f"{start.session}.id"] = references.session_id(start.session)
                 meanings[f"{start.session}.owner"] = references.session_owner(start.session)
+        self.meanings = meanings
         self._short = {ref: name for name, ref in meanings.items() if _SHORT.fullmatch(name)}
 
     def value(self, value: Any) -> Any:

@@ -22,7 +22,7 @@ from xgr_suite.xdala.cel.syntax import PLACEHOLDER
 from xgr_suite.xdala.values import ZERO_ADDRESS, to_text
 
 _URL_PATH = re.compile(r"(?:\w+://)?[^/?#]*(/[^?#]*)")
-_SAMPLES: dict[XrcType, Any] = {
+SAMPLES: dict[XrcType, Any] = {
     "string": "example",
     "bool": True,
     "address": f"${DEFAULT_ALIAS}",
@@ -60,7 +60,7 @@ class Starter:
         data = self._data(Path())
         start = data["steps"][0]
         for name, value in start.get("payload", {}).items():
-            if value == _SAMPLES["address"]:
+            if value == SAMPLES["address"]:
                 start["payload"][name] = "0x" + "11" * 20
         [(_, read)] = scenario_entries(
             Place(Path(self.outline.bundle.place.file.name), data), settings
@@ -83,7 +83,7 @@ class Starter:
 
     def _payload(self) -> Json:
         inputs = self.outline.rules[self.start].payload if self.start in self.outline.rules else {}
-        return {n: _SAMPLES.get(inputs[n].type, 1) for n in self.outline.required(self.start)}
+        return {n: SAMPLES.get(inputs[n].type, 1) for n in self.outline.required(self.start)}
 
     def _needed(self, prefix: str) -> list[str]:
         used = sorted(self.outline.bundle.references)

@@ -12,6 +12,7 @@ from xgr_suite.xdala.values import show
 FaultKind: TypeAlias = Literal["hard-error", "reverted-call", "denied-wake-up", "repeated-effect"]
 FAULT_KINDS: tuple[FaultKind, ...] = get_args(FaultKind)
 _HARD_ERROR = "hard error: "
+_VALUE = re.compile(r"\b\d\w*")
 _UNSAFE_TO_REPEAT = ("POST", "PATCH")
 
 
@@ -24,13 +25,14 @@ class Fault:
     detail: str
     cause: str
     """The detail without the values of one run, so that like faults can be grouped."""
+    caller: str = ""
+    """Who sent a wake-up over RPC."""
 
 
 def find_faults(sessions: Iterable[SessionRecord]) -> Iterator[Fault]:
     for session in sessions:
         for step in session.steps:
-            for kind, detail, cause in _of_step(step):
-                yield Fault(kind, session.name, step.step_id, step.pid, detail, cause)
+            yield from _of_step(session, step)
         yield from _repeated_effects(session)
 
 
@@ -50,19 +52,21 @@ def fault_checks(kinds: Iterable[FaultKind], faults: list[Fault]) -> Iterator[Ch
         yield check
 
 
-def _of_step(step: StepRecord) -> Iterator[tuple[FaultKind, str, str]]:
+def _of_step(session: SessionRecord, step: StepRecord) -> Iterator[Fault]:
+    where = (session.name, step.step_id, step.pid)
     if step.status == "aborted" and _HARD_ERROR in step.reason:
         detail = step.reason.partition(_HARD_ERROR)[2]
-        where = re.match(r"[^`:]*(?:`[^`]*`)?", detail)
-        yield "hard-error", detail, re.sub(r"\d+ (?=wei|gas)|\d+$", "", where[0] if where else "")
+        # Such a message names its place first, perhaps with an expression, and then the values.
+        place = re.split(r"(?<=`) |: (?=(?:[^`]*`[^`]*`)*[^`]*$)", detail)[0]
+        yield Fault("hard-error", *where, detail, place if "`" in place else _VALUE.sub("", place))
     if (call := step.call) and call.reverted:
-        what = call.function or "the transfer"
-        cause = re.sub(r"\d+", "", call.reason.partition("(")[0])
-        yield "reverted-call", f"{what} reverted: {call.reason}", cause
+        detail = f"{call.function or f'the transfer of {call.value} wei'} reverted: {call.reason}"
+        yield Fault("reverted-call", *where, detail, _VALUE.sub("", call.reason.partition("(")[0]))
     for attempt in step.wake_ups_received:
         if attempt.problem.startswith("was denied"):
             source = f"from {attempt.sender}" if attempt.sender else "over RPC"
-            yield "denied-wake-up", f"a wake-up {source} {attempt.problem}", attempt.sender
+            detail, caller = f"a wake-up {source} {attempt.problem}", attempt.caller
+            yield Fault("denied-wake-up", *where, detail, source, "" if attempt.sender else caller)
 
 
 def _effects(step: StepRecord) -> Iterator[tuple[str, str]]:

@@ -11,21 +11,18 @@ from typing import Any
 
 from xgr_suite.chain.network import OPENING_BALANCE, Deployment, Surroundings
 from xgr_suite.chain.rpc import RpcCall
-from xgr_suite.chain.targets import LOCAL_CHAIN_ID
 from xgr_suite.chain.transactions import Transaction
 from xgr_suite.devnet.anvil import Anvil, find_anvil
 from xgr_suite.devnet.anvil_connection import AnvilLostError
 from xgr_suite.devnet.host import EngineHost
 from xgr_suite.devnet.ledger import install_engine
+from xgr_suite.devnet.simulated import SimulatedNetwork
 from xgr_suite.errors import ChainError
 from xgr_suite.records import Json
 from xgr_suite.settings import DevnetSettings
-from xgr_suite.signers.accounts import Account
 from xgr_suite.xdala.abi import bytes_of
-from xgr_suite.xdala.engine import TICK_SECONDS
 from xgr_suite.xdala.faults import RefusedError
-from xgr_suite.xdala.process import ProcessTable, Row, SessionKey
-from xgr_suite.xdala.reasons import Reasons, reasons_of
+from xgr_suite.xdala.process import SessionKey
 from xgr_suite.xdala.vault import Vault
 
 
@@ -38,20 +35,22 @@ class _Checkpoint:
     facts: dict[RpcCall, Any] = field(default_factory=dict)
 
 
-class EmbeddedNetwork:
+class EmbeddedNetwork(SimulatedNetwork):
     """Starts anvil at the first case, and again after a case in which it was lost."""
 
-    chain_id = LOCAL_CHAIN_ID
     _host: EngineHost
 
     def __init__(self, settings: DevnetSettings) -> None:
-        self._settings = settings
+        super().__init__(settings)
         self._program = find_anvil(settings.anvil)
-        self._start_time = self._now = int(settings.start_time.timestamp())
         self._anvil: Anvil | None = None
         self._genesis = ""
         self._checkpoint: _Checkpoint | None = None
-        self.halted = ""
+
+    @property
+    def host(self) -> EngineHost:
+        """That of the case that was opened last."""
+        return self._host
 
     def open_case(
         self,
@@ -83,8 +82,7 @@ class EmbeddedNetwork:
 
     def _install(self, anvil: Anvil, surroundings: Surroundings, vault: Vault) -> None:
         self._host = EngineHost(anvil.rpc, surroundings, self.now, vault)
-        self._host.engine.hold_back(surroundings.schedule.late)
-        self._methods = self._host.methods(self.now)
+        self._drive(self._host.engine, self._host.methods(self.now), surroundings.schedule)
 
     def _launch(self) -> Anvil:
         self._anvil = Anvil(self._program, self._start_time)
@@ -105,34 +103,6 @@ class EmbeddedNetwork:
         else:
             self._genesis = anvil.rpc.call("evm_snapshot")
 
-    def now(self) -> int:
-        return self._now
-
-    def permit_time(self) -> int:
-        return self._now
-
-    def advance(self, deadline: int | None) -> bool:
-        engine, schedule = self._host.engine, self._host.surroundings.schedule
-        bound = schedule.stop_after or self._settings.max_processes
-        due = engine.next_due()
-        if due is None or (deadline is not None and max(due, self._now) > deadline):
-            self._now = max(self._now, deadline or 0)
-            return False
-        if engine.processes_created > bound:
-            self.halted = (
-                f"the case was stopped at its bound of {bound} processes (--max-processes)"
-            )
-            return False
-        self._now = max(due, self._now)
-        engine.tick(bound)
-        self._now += TICK_SECONDS
-        return True
-
-    def pass_time(self, seconds: int) -> None:
-        deadline = self._now + seconds
-        while self.advance(deadline):
-            pass
-
     def transact(self, transactions: Sequence[Transaction]) -> list[Json]:
         return self._host.ledger.transact(transactions)
 
@@ -146,21 +116,8 @@ class EmbeddedNetwork:
     def balance(self, address: str) -> int:
         return self._host.ledger.balance(address)
 
-    def starting(self, owner: Account, session_id: int) -> None:
-        """The engine is here, so there is nothing to prepare."""
-
-    def xgr(self, method: str, params: Json) -> Any:
-        return self._methods[method]([params])
-
-    def processes(self, owner: Account, session_id: int) -> ProcessTable[Row]:
-        return self._host.engine.sessions[SessionKey(owner.address, session_id)].table
-
     def receipts(self, session: SessionKey) -> list[Json]:
         return list(self._host.ledger.receipts(session).values())
-
-    def reasons(self, session: SessionKey) -> dict[int, Reasons]:
-        rows = self._host.engine.sessions[session].table.rows
-        return {process.iteration: reasons_of(process, self._now) for process in rows}
 
     @contextmanager
     def served(self) -> Iterator[tuple[str, str]]:

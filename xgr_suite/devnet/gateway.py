@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from typing import Protocol
 from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 from xgr_suite.chain.network import Surroundings
-from xgr_suite.devnet.ledger import AnvilLedger
 from xgr_suite.errors import nearest
 from xgr_suite.formats.mocks import Route
 from xgr_suite.results.masking import CREDENTIAL_NAME
@@ -21,10 +21,16 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _KEPT_TO_ONE_HOST = ("authorization", "cookie")
 
 
+class Contracts(Protocol):
+    def read(self, to: str, data: bytes) -> bytes: ...
+
+    def code(self, address: str) -> str: ...
+
+
 class Gateway:
     def __init__(
         self,
-        ledger: AnvilLedger,
+        ledger: Contracts,
         surroundings: Surroundings,
         while_outside: Callable[[], AbstractContextManager[None]],
     ) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from xgr_suite.checks.conversation_expectations import Dialog, Trials
-from xgr_suite.checks.expectations import SessionExpectation
+from xgr_suite.checks.expectations import Assertion, SessionExpectation
 from xgr_suite.checks.faults import FaultKind
 from xgr_suite.errors import XgrSuiteError
 from xgr_suite.formats.actions import Action, Look
@@ -117,6 +117,8 @@ class ChainCase(Listing):
     forbid: list[FaultKind] = field(default_factory=list)
     intended: dict[FaultKind, list[str]] = field(default_factory=dict)
     """The steps at which a kind of fault is part of the design."""
+    assumed: list[Assertion] = field(default_factory=list)
+    """Bounds on the values that a search may try."""
 
     @property
     def invariant_looks(self) -> list[Look]:

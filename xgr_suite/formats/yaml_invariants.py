@@ -2,13 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from xgr_suite.checks.expectations import SessionExpectation
 from xgr_suite.formats import actions, references
 from xgr_suite.formats import yaml_schema as schema
 from xgr_suite.formats.cases import ChainCase, Invariant, Schedule
 from xgr_suite.formats.documents import Place
+from xgr_suite.formats.yaml_conditions import field_conditions
 from xgr_suite.formats.yaml_names import Names
 from xgr_suite.formats.yaml_steps import read_action
 from xgr_suite.xdala.faults import HardError
@@ -19,24 +21,41 @@ _LOOKS = ("expect", "read", "balance", "event", "request")
 _FORMS = ({"if", "then"}, {"always"}, {"never"})
 
 
-def add_search_terms(case: ChainCase, file: schema.ScenarioFile, names: Names) -> None:
-    document = case.place
-    steps = [step for plan in case.plans.values() for step in plan.bundle.graph.structure]
-    named = [("schedule", step) for step in file.schedule.late]
-    named += [("intended", step) for listed in file.intended.values() for step in listed]
-    for key, step in named:
-        if step not in steps:
-            raise document.at(key).unknown("step", step, steps)
-    late = {step: math.ceil(ms / 1000) for step, ms in file.schedule.late.items()}
-    case.schedule = Schedule(late, file.schedule.stop_after)
-    case.forbid, case.intended = file.forbid, file.intended
-    if file.invariants:
-        names = names.with_meanings(step_value_names(case))
+def read_schedule(case: ChainCase, entry: schema.ScheduleEntry) -> Schedule:
+    _require_steps(case, entry.late, case.place.at("schedule"))
+    late = {step: math.ceil(ms / 1000) for step, ms in entry.late.items()}
+    return Schedule(late, entry.stop_after)
+
+
+def add_search_terms(
+    case: ChainCase, terms: schema.SearchTerms, document: Place, names: Names
+) -> None:
+    for kind, steps in terms.intended.items():
+        _require_steps(case, steps, document.at("intended"))
+        case.intended = case.intended | {kind: [*case.intended.get(kind, ()), *steps]}
+    if terms.assume:
+        keys = [key for _, _, key in _step_values(case)]
+        for name in (name for name in terms.assume if name not in keys):
+            raise document.at("assume").unknown("field", name, keys)
+        filled = replace(document, data={"assume": names.filled(document.at("assume")).data})
+        case.assumed = [*case.assumed, *field_conditions(filled, "assume")]
+    if terms.invariants:
+        names = names.with_meanings(_step_value_names(case))
         entries = names.filled(document.at("invariants")).each()
-        case.invariants = [_invariant(entry, case, names) for entry in entries]
+        case.invariants = [*case.invariants, *(_invariant(e, case, names) for e in entries)]
+        for invariant in case.invariants:
+            if [other.name for other in case.invariants].count(invariant.name) > 1:
+                raise invariant.place.error("two invariants have this name", "Rename one.")
 
 
-def step_value_names(case: ChainCase) -> dict[str, str]:
+def _require_steps(case: ChainCase, named: Iterable[str], place: Place) -> None:
+    for step in named:
+        steps = [known for plan in case.plans.values() for known in plan.bundle.graph.structure]
+        if step not in steps:
+            raise place.unknown("step", step, steps)
+
+
+def _step_value_names(case: ChainCase) -> dict[str, str]:
     """`step.key` for each value of each step, if only one session has that step."""
     found = list(_step_values(case))
     sessions = Counter((step_id, key) for _, step_id, key in found)
@@ -89,6 +108,6 @@ def _look(place: Place, case: ChainCase, names: Names) -> actions.Look:
         if any(ref.startswith(references.STEP_VALUE) for ref in references.references_in(target)):
             raise place.error(
                 "a step's value can only be what is expected, not where to look",
-                "Name an actor or a contract here, and test the step's value under `if`.",
+                "Name an actor or a contract. explore then leaves the fields that hold it alone.",
             )
     return look

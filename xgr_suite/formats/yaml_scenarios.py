@@ -22,7 +22,7 @@ from xgr_suite.formats.cases import (
 from xgr_suite.formats.documents import Place, Repeats, read_document
 from xgr_suite.formats.mocks import Reply, Route, read_routes
 from xgr_suite.formats.names import ANYONE
-from xgr_suite.formats.yaml_invariants import add_search_terms
+from xgr_suite.formats.yaml_invariants import add_search_terms, read_schedule
 from xgr_suite.formats.yaml_names import Names
 from xgr_suite.formats.yaml_steps import read_action, route_of
 from xgr_suite.formats.yaml_talks import read_talk
@@ -103,8 +103,10 @@ class _Scenario:
             mocks=[*self.shared_mocks, *map(_route, mocks)],
             unreachable=self.file.unreachable,
             variables=self.file.variables,
+            forbid=self.file.forbid,
         )
-        add_search_terms(case, self.file, names)
+        case.schedule = read_schedule(case, self.file.schedule)
+        add_search_terms(case, self.file, document, names)
         return case
 
 

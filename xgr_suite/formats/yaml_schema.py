@@ -81,7 +81,8 @@ class ContractEntry(_Part):
 
 
 class BundleEntry(_Part):
-    file: str = ""
+    file: str | Json = ""
+    """A bundle file, or its content."""
     bundle_id: str = ""
     orchestration: str | Json = ""
     """An XRC-729 document or its file, in place of a bundle file."""
@@ -292,7 +293,17 @@ class InvariantEntry(_Part):
     """These must not all hold in one run."""
 
 
-class ScenarioFile(_Part):
+class SearchTerms(_Part):
+    """What holds on every path. `explore --invariants` takes a file of just these."""
+
+    invariants: list[InvariantEntry] = []
+    intended: dict[FaultKind, list[str]] = {}
+    """The steps at which a kind of fault is part of the design."""
+    assume: dict[str, Condition] = {}
+    """By payload field or API extract: the values that `explore` may try."""
+
+
+class ScenarioFile(SearchTerms):
     """Steps and mocks are read later, once a row of `cases` has been filled into them."""
 
     title: str = ""
@@ -308,10 +319,7 @@ class ScenarioFile(_Part):
     cases: str | list[Json] | None = None
     steps: list[Json] = Field(min_length=1)
     schedule: ScheduleEntry = Field(default_factory=ScheduleEntry)
-    invariants: list[InvariantEntry] = []
     forbid: list[FaultKind] = []
     """Kinds of fault that fail the case, at whatever step they happen."""
-    intended: dict[FaultKind, list[str]] = {}
-    """The steps at which a kind of fault is part of the design."""
     xgr: Json = {}
     """Fields of an XGR export that mean nothing here, kept for converting back."""

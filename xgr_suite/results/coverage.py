@@ -95,7 +95,7 @@ def measure(bundle: ResultBundle) -> Coverage:
     versions = Counter(names.values())
     processes = []
     for key, graph in bundle.graphs.items():
-        wanted = (event for name, step in graph.steps.items() for event in _wanted(name, step))
+        wanted = (event for name, step in graph.steps.items() for event in goals_of(name, step))
         goals = [Goal(**event._asdict(), hits=hits[key][event]) for event in dict.fromkeys(wanted)]
         name = names[key] if versions[names[key]] == 1 else f"{names[key]} ({key[:6]})"
         processes.append(ProcessCoverage(name=name, graph=key, goals=goals, **dict(_sum(goals))))
@@ -138,7 +138,7 @@ def _tally(goals: Iterable[Goal]) -> Tally:
     return Tally(covered=sum(met), total=len(met), percent=percent)
 
 
-def _wanted(name: str, step: GraphStep) -> Iterator[_Event]:
+def goals_of(name: str, step: GraphStep) -> Iterator[_Event]:
     """Leaves out what no test could make happen, so that 100% can be reached."""
     yield _Event("steps", name, "", "ran")
     gates = {_constant(rule.expression) for rule in step.rules if rule.type == "validate"}

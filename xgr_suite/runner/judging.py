@@ -15,7 +15,7 @@ from xgr_suite.checks.values import count_checks, unjudged_checks, value_checks
 from xgr_suite.checks.verdicts import Check, Status, verdict
 from xgr_suite.formats import actions
 from xgr_suite.formats.cases import ChainCase
-from xgr_suite.formats.references import step_value, strings_in
+from xgr_suite.formats.references import STEP_VALUE, actor, step_value, strings_in
 from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.subjects import LAST_MOMENT, agenda, subject
 from xgr_suite.xdala.process import LIVE
@@ -101,12 +101,16 @@ def judge(
 
 def faults_of(case: ChainCase, evidence: ChainEvidence) -> list[Fault]:
     """Without those that the case declares as intended, or provokes with a refused wake-up."""
-    provoked = {a.step_id for a in case.actions if isinstance(a, actions.WakeUp) and a.refused}
+    provoked = {
+        (action.step_id, evidence.addresses.get(actor(action.caller)))
+        for action in case.actions
+        if isinstance(action, actions.WakeUp) and action.refused
+    }
     return [
         fault
         for fault in find_faults(evidence.sessions)
         if fault.step_id not in case.intended.get(fault.kind, ())
-        and not (fault.kind == "denied-wake-up" and fault.step_id in provoked)
+        and (fault.step_id, fault.caller) not in provoked
     ]
 
 
@@ -146,11 +150,19 @@ def judge_invariants(
     return [
         invariant_check(
             invariant.name,
-            checks(invariant.premise),
-            None if invariant.conclusion is None else checks(invariant.conclusion),
+            map(_unless_unresolved, checks(invariant.premise)),
+            invariant.conclusion and map(_unless_unresolved, checks(invariant.conclusion)),
         )
         for invariant in case.invariants
     ]
+
+
+def _unless_unresolved(check: Check) -> Check:
+    """A comparison with a value that no step had decides nothing."""
+    if isinstance(check.expected, str) and check.expected.startswith(STEP_VALUE):
+        name = check.expected.rpartition(":")[2]
+        check.status, check.reason = "pending", f"${name} has no value in this run"
+    return check
 
 
 def undecided(label: str, status: Status, reason: str) -> Check:

@@ -9,7 +9,7 @@ from xgr_suite.chain.creations import Rehearsal
 from xgr_suite.chain.remote import RemoteNetwork
 from xgr_suite.errors import ChainError, XgrSuiteError
 from xgr_suite.formats import actions
-from xgr_suite.formats.cases import ChainCase, Plan
+from xgr_suite.formats.cases import ChainCase, Plan, Schedule
 from xgr_suite.records import Json
 from xgr_suite.results.model import CaseResult, Problem
 from xgr_suite.runner.addresses import AddressBook
@@ -66,7 +66,10 @@ def preview(runner: ChainRunner, cases: Sequence[ChainCase]) -> Preview:
     reuse = replace(runner.reuse, records=runner.reuse.records.draft(), rehearsal=rehearsal)
     result = Preview(runner, network, network.gas_price())
     for case in cases:
-        if case.actions and not network.is_ours and (need := _local_need(case, runner)):
+        need = "it needs its schedule to be kept" if case.schedule != Schedule() else ""
+        if case.actions and (
+            need := need or ("" if network.is_ours else _local_need(case, runner))
+        ):
             skipped = result.left_out[id(case)] = blank_result(case)
             skipped.status, skipped.notes = (
                 "skipped",
@@ -138,6 +141,8 @@ def _local_need(case: ChainCase, runner: ChainRunner) -> str:
             seconds = action.timeout_ms / 1000
             if seconds > runner.target.settings.timeout:
                 return f"it needs a wait of {span(seconds)} to be skipped"
+    if case.forbid:
+        return "it needs the reasons for which steps fail to be shown"
     return "it needs something to be made unreachable" if case.unreachable else ""
 
 

@@ -37,7 +37,7 @@ def to_yaml(cases: Sequence[ChainCase], out: Path, drafts: Drafts) -> None:
         drafts.add(path, yaml_text(ScenarioWriter(case, path.parent, drafts).scenario(pointer)))
 
 
-def _set(**parts: Any) -> Json:
+def stated(**parts: Any) -> Json:
     """The parts that have something to say."""
     return {key: value for key, value in parts.items() if value}
 
@@ -63,7 +63,7 @@ class ScenarioWriter:
     def scenario(self, pointer: Json) -> Json:
         case = self.case
         actors = [] if self.actors == [DEFAULT_ALIAS] else self.actors
-        return _set(
+        return stated(
             title=case.title,
             id=case.place.data.get("id"),
             **pointer,
@@ -77,7 +77,7 @@ class ScenarioWriter:
         bundle = plan.bundle
         file = relative(extract(bundle, self.folder / "bundles", self.drafts), self.folder)
         has_siblings = bundle.document and len(bundle.document.data["bundles"]) > 1
-        options = _set(
+        options = stated(
             bundleId=has_siblings and bundle.id,
             owner=plan.owner != self.actors[0] and plan.owner,
             orchestrationExecutors=plan.executors,
@@ -107,11 +107,11 @@ class ScenarioWriter:
 
         entry: Json = {}
         if isinstance(code := contract.code, SoliditySource):
-            entry = _set(source=saved(code.file.stem, ".sol", code.text), name=code.contract_name)
+            entry = stated(source=saved(code.file.stem, ".sol", code.text), name=code.contract_name)
         elif code:
             artifact = json_text(contract.place.data["artifact"])
             entry = {"artifact": saved(contract.key, ".json", artifact)}
-        entry |= _set(
+        entry |= stated(
             address=contract.address,
             args=contract.arguments,
             by=contract.deployer != self.actors[0] and contract.deployer,
@@ -121,32 +121,38 @@ class ScenarioWriter:
     def _steps(self) -> Iterator[Json]:
         """A plan's own checks become an `expect` wherever they decide the verdict."""
         for _, action, counts in agenda(self.case):
-            step: Json = {}
-            if isinstance(action, actions.StartSession):
-                step = self._start(action, self.keys[action.plan])
-            elif isinstance(action, actions.WaitForStep):
-                is_usual = action.timeout_ms == actions.DEFAULT_TIMEOUT_MS
-                step = {"wait": action.session, "for": action.step_id} | _set(
-                    status=action.status != "done" and action.status,
-                    occurrence=action.occurrence > 1 and action.occurrence,
-                    timeout=not is_usual and duration(action.timeout_ms),
-                )
-            elif isinstance(action, actions.AssertSession) and counts:
-                if action.expect == SessionExpectation() and action not in self.case.actions:
+            if isinstance(action, actions.AssertSession):
+                is_empty = action.expect == SessionExpectation()
+                if not counts or (is_empty and action not in self.case.actions):
                     continue
-                try:
-                    step = self.spelling.expect(action.session, action.expect)
-                except ValueError as error:
-                    remedy = "Write the check as a regex, then convert."
-                    raise action.place.error(f"YAML cannot hold {error}", remedy) from None
-            if step:
+            if step := self._step(action):
                 yield self.spelling.value(step)
+
+    def _step(self, action: actions.Action) -> Json:
+        """Those that XGR's format has too."""
+        if isinstance(action, actions.StartSession):
+            return self._start(action, self.keys[action.plan])
+        if isinstance(action, actions.WaitForStep):
+            is_usual = action.timeout_ms == actions.DEFAULT_TIMEOUT_MS
+            return {"wait": action.session, "for": action.step_id} | stated(
+                status=action.status != "done" and action.status,
+                occurrence=action.occurrence > 1 and action.occurrence,
+                timeout=not is_usual and duration(action.timeout_ms),
+                optional=action.optional,
+            )
+        if not isinstance(action, actions.AssertSession):
+            return {}
+        try:
+            return self.spelling.expect(action.session, action.expect)
+        except ValueError as error:
+            remedy = "Write the check as a regex, then convert."
+            raise action.place.error(f"YAML cannot hold {error}", remedy) from None
 
     def _start(self, start: actions.StartSession, key: str) -> Json:
         plan, payload = self.case.plans[start.plan], dict(start.payload)
         if allow := self._allow(payload.get(WAKE_UP_KEY), plan):
             del payload[WAKE_UP_KEY]
-        return {"start": key} | _set(
+        return {"start": key} | stated(
             **{"as": start.session != key and start.session},
             at=start.step_id != next(iter(plan.bundle.graph.structure)) and start.step_id,
             by=start.starter != plan.owner and start.starter,
