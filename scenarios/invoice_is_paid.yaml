@@ -30,3 +30,11 @@ steps:
   - balance: supplier
     token: usd
     change: 1_350_540_000
+
+# What must hold on every path. `xgr-suite explore` tries to break it.
+invariants:
+  - name: the supplier gets what `pay` was told to send
+    if: [{expect: invoice, steps: {pay: valid}}]
+    then: [{balance: supplier, token: usd, change: $pay.amountUsd}]
+  - name: no invoice is both paid and rejected
+    never: [{expect: invoice, steps: {pay: valid, reject: exists}}]

@@ -29,3 +29,7 @@ steps:
   - balance: supplier
     token: usd
     is: 0
+
+# The process handles a transfer that fails, so `xgr-suite explore` is not to report it.
+intended:
+  reverted-call: [pay]

@@ -1,10 +1,10 @@
 """The Python API. What this module exports is what scripts may rely on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar
 
 from xgr_suite.authoring import validation
 from xgr_suite.chain import sessions
@@ -16,6 +16,8 @@ from xgr_suite.checks.evidence import SessionRecord, StepRecord
 from xgr_suite.checks.verdicts import Check
 from xgr_suite.devnet.node import Node
 from xgr_suite.errors import BadInputError, XgrSuiteError, suggest
+from xgr_suite.explore.model import Exploration, Finding, Mutant, Mutation, report_text
+from xgr_suite.files import write_text
 from xgr_suite.results import explain as explaining
 from xgr_suite.results.analysis import analyze
 from xgr_suite.results.comparison import compare
@@ -35,6 +37,10 @@ __all__ = [
     "Check",
     "DeployedBundle",
     "Devnet",
+    "Exploration",
+    "Finding",
+    "Mutant",
+    "Mutation",
     "ResultBundle",
     "SessionKey",
     "SessionRecord",
@@ -45,7 +51,9 @@ __all__ = [
     "compare",
     "coverage",
     "explain",
+    "explore",
     "load_settings",
+    "mutate",
     "read_result",
     "run",
     "validate",
@@ -53,6 +61,7 @@ __all__ = [
 ]
 
 AnyPath: TypeAlias = str | PathLike[str]
+_Report = TypeVar("_Report", Exploration, Mutation)
 
 
 def run(
@@ -74,14 +83,13 @@ def run(
     A case that fails or cannot be run is in the result. `XgrSuiteError` is raised only if the run
     cannot begin. Nothing is sent to a chain that is not local unless `yes` is set.
     """
-    settings = (settings or load_settings()).model_copy()
-    settings.mocks = [*settings.mocks, *map(Path, mocks)]
+    settings = _with_mocks(settings, mocks)
     settings.allow_hosts = [*settings.allow_hosts, *allow_hosts]
     session = Run(
         select_cases(list(map(Path, paths)), settings, keyword),
         settings,
-        Path(password_file) if password_file else None,
-        Path(out) if out else None,
+        _path(password_file),
+        _path(out),
         network=NetworkChoice(network, rpc_url, explorer_url),
         allow_commands=allow_commands,
     )
@@ -105,6 +113,74 @@ def validate(*paths: AnyPath, settings: Settings | None = None) -> validation.Re
     return validation.validate(list(map(Path, paths)), settings or load_settings())
 
 
+def explore(
+    *paths: AnyPath,
+    keyword: str = "",
+    seed: int = 0,
+    runs: int | None = None,
+    invariants: AnyPath | None = None,
+    save: AnyPath | None = None,
+    link: bool = False,
+    cover: AnyPath | None = None,
+    out: AnyPath | None = None,
+    mocks: Iterable[AnyPath] = (),
+    password_file: AnyPath | None = None,
+    settings: Settings | None = None,
+    on_progress: Callable[[str, int, int], None] = lambda *_: None,
+) -> Exploration:
+    """Searches for faults as `xgr-suite explore` does, and prints nothing.
+
+    `on_progress` is told the title of what is being searched, its runs and its faults so far.
+    """
+    from xgr_suite.explore.exploration import Explorer  # Hypothesis is slow to import
+    from xgr_suite.explore.subjects import load_subjects
+
+    settings = _with_mocks(settings, mocks)
+    subjects = load_subjects(list(map(Path, paths)), settings, keyword, _path(invariants))
+    explorer = Explorer(
+        settings, seed, runs, _path(save), _path(cover), link, _path(password_file), on_progress
+    )
+    return _written(explorer.explore(subjects), out)
+
+
+def mutate(
+    *paths: AnyPath,
+    keyword: str = "",
+    out: AnyPath | None = None,
+    mocks: Iterable[AnyPath] = (),
+    password_file: AnyPath | None = None,
+    settings: Settings | None = None,
+    on_progress: Callable[[int, int], None] = lambda *_: None,
+) -> Mutation:
+    """Tries the tests on mutants as `xgr-suite mutate` does, and prints nothing.
+
+    `on_progress` is told how many mutants are done, and of how many.
+    """
+    from xgr_suite.explore import mutation
+
+    settings = _with_mocks(settings, mocks)
+    cases = select_cases(list(map(Path, paths)), settings, keyword)
+    return _written(mutation.mutate(cases, settings, _path(password_file), on_progress), out)
+
+
+def _path(path: AnyPath | None) -> Path | None:
+    return Path(path) if path else None
+
+
+def _with_mocks(settings: Settings | None, mocks: Iterable[AnyPath]) -> Settings:
+    settings = (settings or load_settings()).model_copy()
+    settings.mocks = [*settings.mocks, *map(Path, mocks)]
+    return settings
+
+
+def _written(report: _Report, out: AnyPath | None) -> _Report:
+    if out:
+        write_text(Path(out), report_text(report))
+    if report.interrupted:
+        raise KeyboardInterrupt
+    return report
+
+
 def explain(case: CaseResult) -> str:
     """The process trees, the checks that did not pass, and the cause."""
     lines = [explaining.headline(case), *explaining.explain(case, verbose=True)]
@@ -115,8 +191,7 @@ class Devnet:
     """A private `xgr-suite node`, for testing code that talks to XGR. Use as a context manager."""
 
     def __init__(self, *, mocks: Iterable[AnyPath] = (), settings: Settings | None = None) -> None:
-        self._settings = (settings or load_settings()).model_copy()
-        self._settings.mocks = [*self._settings.mocks, *map(Path, mocks)]
+        self._settings = _with_mocks(settings, mocks)
         self._deployed: dict[str, tuple[DeployedPlan, str]] = {}
         self._operators: dict[str, Operator] = {}
         with ExitStack() as resources:

@@ -14,7 +14,7 @@ from xgr_suite.records import StrictRecord, first_problem
 
 SETTINGS_FILE = "xgr-suite.toml"
 LOCAL_NETWORK = "local"
-_VARIABLE_PREFIX = "XGR_SUITE_VAR_"  # so that a secret need not stand in any file
+VARIABLE_PREFIX = "XGR_SUITE_VAR_"  # so that a secret need not stand in any file
 _Address = Annotated[str, StringConstraints(pattern=r"^0x[0-9a-fA-F]{40}$", to_lower=True)]
 
 
@@ -136,8 +136,8 @@ class Settings(Section):
 def load_settings(start: Path | None = None) -> Settings:
     settings = _from_file(start)
     for name, value in os.environ.items():
-        if name.startswith(_VARIABLE_PREFIX):
-            settings.variables[name.removeprefix(_VARIABLE_PREFIX)] = value
+        if name.startswith(VARIABLE_PREFIX):
+            settings.variables[name.removeprefix(VARIABLE_PREFIX)] = value
     return settings
 
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from xgr_suite.chain.rpc import RpcError
 from xgr_suite.chain.transactions import Transaction
 from xgr_suite.formats.cases import Schedule
-from xgr_suite.formats.mocks import Route
+from xgr_suite.formats.mocks import Reply, Route
 from xgr_suite.records import Json
 from xgr_suite.signers.accounts import Account
 from xgr_suite.xdala.abi import Signature, decode_values, hex_of, signature
@@ -33,8 +33,8 @@ class Surroundings:
     rpcs: Mapping[str, str] = field(default_factory=dict)
     on_real_reply: Callable[[HttpRequest, HttpReply, int], None] | None = None
     """Also told how often this case has made that request before."""
-    improvise: Callable[[HttpRequest], Route] | None = None
-    """Answers every request in place of the mocks."""
+    improvise: Callable[[HttpRequest, Reply | None], Reply] | None = None
+    """Answers every request, given what a mock would say. No host is then called."""
     schedule: Schedule = field(default_factory=Schedule)
 
 

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 from xgr_suite.chain.network import Surroundings
 from xgr_suite.errors import nearest
-from xgr_suite.formats.mocks import Route
+from xgr_suite.formats.mocks import Reply
 from xgr_suite.results.masking import CREDENTIAL_NAME
 from xgr_suite.xdala import limits
 from xgr_suite.xdala.faults import CallFailedError, GapError
@@ -86,16 +86,20 @@ class Gateway:
         host = host_of(request.url)
         if not host or not request.url.lower().startswith(("http://", "https://")):
             return HttpReply(error="the URL is not an http or https one")
-        if self._surroundings.improvise:
-            return self._mocked(self._surroundings.improvise(request), request)
         path = urlsplit(request.url).path or "/"
         exact = (request.method, host, path, request_digest(request))
         keys = [
             exact,
             *((request.method, h, p, "") for h in (host, "") for p in (path, unquote(path))),
         ]
+        mocked = None
         if route := next(filter(None, map(self._routes.get, keys)), None):
-            return self._mocked(route, request)
+            mocked = route.reply(self._calls[route.key])
+            self._calls[route.key] += 1
+        if self._surroundings.improvise:
+            mocked = self._surroundings.improvise(request, mocked)
+        if mocked:
+            return _as_sent(mocked, request)
         if host in self._unreachable:
             return HttpReply(error=f"{host} is declared unreachable")
         if host in self._allowed:
@@ -122,15 +126,14 @@ class Gateway:
             + f"Add a mock for {wanted} (--mocks FILE), or pass --allow-host {host}",
         )
 
-    def _mocked(self, route: Route, request: HttpRequest) -> HttpReply:
-        reply = route.reply(self._calls[route.key])
-        self._calls[route.key] += 1
-        if reply.fault == "timeout":
-            return HttpReply(elapsed_ms=request.timeout_ms)
-        if reply.fault == "connection":
-            return HttpReply(elapsed_ms=reply.delay_ms, error="the connection failed")
-        location = next((v for name, v in reply.headers.items() if name.lower() == "location"), "")
-        return HttpReply(reply.status, reply.content, reply.delay_ms, location=location)
+
+def _as_sent(reply: Reply, request: HttpRequest) -> HttpReply:
+    if reply.fault == "timeout":
+        return HttpReply(elapsed_ms=request.timeout_ms)
+    if reply.fault == "connection":
+        return HttpReply(elapsed_ms=reply.delay_ms, error="the connection failed")
+    location = next((v for name, v in reply.headers.items() if name.lower() == "location"), "")
+    return HttpReply(reply.status, reply.content, reply.delay_ms, location=location)
 
 
 def host_of(text: str) -> str:

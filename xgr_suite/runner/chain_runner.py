@@ -10,6 +10,7 @@ from xgr_suite.chain.deployer import Deployer
 from xgr_suite.chain.network import Network, Surroundings
 from xgr_suite.chain.solidity import Compiler
 from xgr_suite.chain.targets import Target
+from xgr_suite.checks.evidence import ChainEvidence
 from xgr_suite.checks.verdicts import Check, worst
 from xgr_suite.errors import XgrSuiteError
 from xgr_suite.formats import actions, references
@@ -46,7 +47,7 @@ def conclude(result: CaseResult, case: ChainCase, book: AddressBook, strict_fide
 
 
 def redacted(result: CaseResult, case: ChainCase, book: AddressBook) -> CaseResult:
-    return redaction.Redactor(_secrets(case, book, result)).case(result)
+    return redaction.Redactor(secrets_of(case, book, result)).case(result)
 
 
 def _leaned_on(note: FidelityNote) -> Check:
@@ -106,6 +107,14 @@ class ChainRunner:
             self.network, self.compiler, self.signers, book.known, readers, existing, reuse
         )
 
+    def surroundings_of(self, case: ChainCase) -> Surroundings:
+        return replace(
+            self.surroundings,
+            mocks=[*self.surroundings.mocks, *case.mocks],
+            unreachable=[*self.surroundings.unreachable, *case.unreachable],
+            schedule=case.schedule,
+        )
+
     def require_consent(self, case: ChainCase, book: AddressBook) -> None:
         for action in case.actions:
             if isinstance(action, actions.HandOver):
@@ -118,15 +127,12 @@ class ChainRunner:
         self.require_consent(case, book)
         network, plans = self.network, case.plans.values()
         deployer = self.deployer(case, book, self.reuse)
-        surroundings = replace(
-            self.surroundings,
-            mocks=[*self.surroundings.mocks, *case.mocks],
-            unreachable=[*self.surroundings.unreachable, *case.unreachable],
-            schedule=case.schedule,
-        )
         accounts = list(book.entries.values())
         deployment = network.open_case(
-            deployer.key(plans), accounts, surroundings, lambda: deployer.deploy(plans)
+            deployer.key(plans),
+            accounts,
+            self.surroundings_of(case),
+            lambda: deployer.deploy(plans),
         )
         book.add_deployment(case, deployment)
         converse = partial(self.agents.converse, case, result)
@@ -157,7 +163,7 @@ def _note_inferences_and_gaps(step_id: str, trace: Trace, plan: Plan, result: Ca
         result.error = Problem(message=message, place=str(place), remedy=gap.remedy)
 
 
-def _secrets(case: ChainCase, book: AddressBook, result: CaseResult) -> Iterator[str]:
+def secrets_of(case: ChainCase, book: AddressBook, result: ChainEvidence) -> Iterator[str]:
     for action in actions.with_tools(case.actions):
         if isinstance(action, actions.StartSession | actions.WakeUp):
             yield from map(book.resolve, redaction.secrets_in_payload(action.payload))

@@ -147,22 +147,22 @@ def judge_invariants(
             else:
                 yield undecided(label, "pending", "the run did not look at this")
 
+    def decided(looks: list[actions.Look]) -> Iterator[Check]:
+        """A comparison with a value that no step had decides nothing."""
+        for check in checks(looks):
+            if isinstance(check.expected, str) and check.expected.startswith(STEP_VALUE):
+                name = check.expected.rpartition(":")[2]
+                check.status, check.reason = "pending", f"${name} has no value in this run"
+            yield check
+
     return [
         invariant_check(
             invariant.name,
-            map(_unless_unresolved, checks(invariant.premise)),
-            invariant.conclusion and map(_unless_unresolved, checks(invariant.conclusion)),
+            decided(invariant.premise),
+            None if invariant.conclusion is None else decided(invariant.conclusion),
         )
         for invariant in case.invariants
     ]
-
-
-def _unless_unresolved(check: Check) -> Check:
-    """A comparison with a value that no step had decides nothing."""
-    if isinstance(check.expected, str) and check.expected.startswith(STEP_VALUE):
-        name = check.expected.rpartition(":")[2]
-        check.status, check.reason = "pending", f"${name} has no value in this run"
-    return check
 
 
 def undecided(label: str, status: Status, reason: str) -> Check:

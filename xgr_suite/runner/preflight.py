@@ -66,10 +66,10 @@ def preview(runner: ChainRunner, cases: Sequence[ChainCase]) -> Preview:
     reuse = replace(runner.reuse, records=runner.reuse.records.draft(), rehearsal=rehearsal)
     result = Preview(runner, network, network.gas_price())
     for case in cases:
-        need = "it needs its schedule to be kept" if case.schedule != Schedule() else ""
-        if case.actions and (
-            need := need or ("" if network.is_ours else _local_need(case, runner))
-        ):
+        need = "" if network.is_ours or not case.actions else _local_need(case, runner)
+        if case.actions and case.schedule != Schedule():
+            need = "it needs its schedule to be kept"
+        if need:
             skipped = result.left_out[id(case)] = blank_result(case)
             skipped.status, skipped.notes = (
                 "skipped",

@@ -42,6 +42,16 @@ class StartedSession:
     def table(self, network: Network) -> ProcessTable[Row]:
         return network.processes(self.owner, self.key.session_id)
 
+    def record(self, steps: list[StepRecord]) -> SessionRecord:
+        return SessionRecord(
+            name=self.name,
+            plan=self.plan_key,
+            graph=self.graph,
+            owner=self.key.owner,
+            session_id=str(self.key.session_id),
+            steps=steps,
+        )
+
 
 @lru_cache(maxsize=256)
 def graph_of(bundle: Bundle) -> tuple[str, Graph]:
@@ -78,15 +88,7 @@ def record_session(
             step_record(row, receipt, reasons.get(row.iteration, _NO_REASONS), book.annotate)
         )
         steps[-1].unreadable = unreadable
-    record = SessionRecord(
-        name=session.name,
-        plan=session.plan_key,
-        graph=session.graph,
-        owner=session.key.owner,
-        session_id=str(session.key.session_id),
-        steps=steps,
-    )
-    return record, reasons
+    return session.record(steps), reasons
 
 
 def _opened(

@@ -13,6 +13,7 @@ from xgr_suite.authoring.spelling import Spelling, duration
 from xgr_suite.authoring.yaml_text import yaml_text
 from xgr_suite.checks.expectations import SessionExpectation
 from xgr_suite.formats import actions
+from xgr_suite.formats.bundles import Bundle
 from xgr_suite.formats.cases import DEFAULT_ALIAS, ChainCase, Plan, SetupContract, SoliditySource
 from xgr_suite.formats.names import all_aliases
 from xgr_suite.records import Json
@@ -75,15 +76,19 @@ class ScenarioWriter:
 
     def _bundle(self, plan: Plan) -> str | Json:
         bundle = plan.bundle
-        file = relative(extract(bundle, self.folder / "bundles", self.drafts), self.folder)
+        file = self._bundle_file(bundle)
         has_siblings = bundle.document and len(bundle.document.data["bundles"]) > 1
         options = stated(
             bundleId=has_siblings and bundle.id,
             owner=plan.owner != self.actors[0] and plan.owner,
             orchestrationExecutors=plan.executors,
             ruleExecutors={alias: names for alias, names in plan.rule_executors.items() if names},
+            encrypt=plan.encrypted_rules,
         )
-        return {"file": file} | options if options else file
+        return {"file": file} | options if options or isinstance(file, dict) else file
+
+    def _bundle_file(self, bundle: Bundle) -> str | Json:
+        return relative(extract(bundle, self.folder / "bundles", self.drafts), self.folder)
 
     def _contracts(self) -> Json:
         """In YAML, all the bundles of a scenario share one set of contracts."""
@@ -100,18 +105,20 @@ class ScenarioWriter:
                 entries[key] = entry
         return entries
 
-    def _contract(self, contract: SetupContract) -> Json:
+    def _code(self, contract: SetupContract) -> Json:
         def saved(name: str, suffix: str, text: str) -> str:
             path = self.drafts.add_shared(self.folder / "contracts", name, suffix, text)
             return relative(path, self.folder)
 
-        entry: Json = {}
         if isinstance(code := contract.code, SoliditySource):
-            entry = stated(source=saved(code.file.stem, ".sol", code.text), name=code.contract_name)
-        elif code:
+            return stated(source=saved(code.file.stem, ".sol", code.text), name=code.contract_name)
+        if code:
             artifact = json_text(contract.place.data["artifact"])
-            entry = {"artifact": saved(contract.key, ".json", artifact)}
-        entry |= stated(
+            return {"artifact": saved(contract.key, ".json", artifact)}
+        return {}
+
+    def _contract(self, contract: SetupContract) -> Json:
+        entry = self._code(contract) | stated(
             address=contract.address,
             args=contract.arguments,
             by=contract.deployer != self.actors[0] and contract.deployer,

@@ -1,0 +1,1 @@
+"""Searching a process for faults, and mutating it to test its tests."""

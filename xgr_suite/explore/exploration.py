@@ -1,0 +1,179 @@
+"""`explore` from end to end: one search for each subject, and one list of what they found."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path
+from typing import get_args
+
+from xgr_suite.authoring.drafts import Drafts, slug
+from xgr_suite.chain.targets import NetworkChoice
+from xgr_suite.devnet.gateway import LOCAL_RPC
+from xgr_suite.explore import model
+from xgr_suite.explore.covering import as_test, covering_trials
+from xgr_suite.explore.findings import Examiner, finding_of
+from xgr_suite.explore.model import Exploration, Finding
+from xgr_suite.explore.search import Search
+from xgr_suite.explore.subjects import Subject
+from xgr_suite.explore.symptoms import Cause
+from xgr_suite.explore.trials import Branch, Lab
+from xgr_suite.explore.values import hypothesis_at_home
+from xgr_suite.files import read_bytes
+from xgr_suite.formats.bundles import Bundle
+from xgr_suite.results.coverage import goals_of
+from xgr_suite.runner.connection import open_chain
+from xgr_suite.runner.recording import graph_of
+from xgr_suite.settings import Settings
+
+
+def offline(settings: Settings) -> Settings:
+    """Thousands of runs with made-up values must reach no real host, whatever `run` may call."""
+    outside = [name for name, target in settings.rpcs.items() if target != LOCAL_RPC]
+    unreachable = [*settings.unreachable, *outside]
+    return settings.model_copy(update={"allow_hosts": [], "unreachable": unreachable})
+
+
+@dataclass
+class _Reached:
+    """What all searches together have seen of one bundle."""
+
+    bundle: Bundle
+    file: Path
+    branches: set[tuple[str, str]] = field(default_factory=set)
+    covered: set[tuple[str, str]] = field(default_factory=set)
+
+
+@dataclass
+class Explorer:
+    settings: Settings
+    seed: int = 0
+    runs: int | None = None
+    save: Path | None = None
+    cover: Path | None = None
+    link: bool = False
+    password_file: Path | None = None
+    on_progress: Callable[[str, int, int], None] = lambda *_: None
+    """Told the subject's title, its runs and its faults so far."""
+
+    def explore(self, subjects: Sequence[Subject]) -> Exploration:
+        """Ctrl-C ends the search early; what it had found is still confirmed and saved."""
+        self._report = report = Exploration(seed=self.seed)
+        self._findings: dict[Cause, Finding] = {}
+        self._reached: dict[str, _Reached] = {}
+        self._drafts = Drafts()
+        settings, cases = offline(self.settings), [subject.case for subject in subjects]
+        with ExitStack() as resources, hypothesis_at_home():
+            runner = open_chain(cases, settings, NetworkChoice(), self.password_file, resources)
+            for subject in subjects:
+                if not report.interrupted:
+                    self._search(Lab(subject, runner))
+        for cause, finding in self._findings.items():
+            is_fault = cause.is_fault and finding.kind != "unconfirmed"
+            (report.faults if is_fault else report.notes).append(finding)
+            report.graphs |= finding.result.graphs if finding.result else {}
+            if self.save and finding.scenario:
+                name = f"{cause.kind}-{cause.step or cause.mark}"
+                finding.saved = self._draft(self.save, name, finding.scenario)
+        for reached in self._reached.values():
+            report.notes += self._unreached(reached)
+        report.notes.sort(key=lambda note: get_args(model.NoteKind).index(note.kind))
+        self._drafts.write()
+        return report
+
+    def _search(self, lab: Lab) -> None:
+        subject, source = lab.subject, lab.subject.source
+        search = Search(lab, self.seed, self.runs)
+        search.on_progress = lambda: self.on_progress(
+            source.title, lab.runs, sum(cause.is_fault for cause in search.found)
+        )
+        try:
+            search.go()
+        except KeyboardInterrupt:
+            self._report.interrupted = search.is_cut_short = True
+            lab.runner.network.close()  # it may be in the middle of an exchange
+            lab.resume()
+        self._report.searches.append(
+            model.Search(
+                title=source.title,
+                file=source.file.as_posix(),
+                runs=lab.runs,
+                is_cut_short=search.is_cut_short,
+            )
+        )
+        examiner = Examiner(lab)
+        for cause, variation in search.found.items():
+            if cause not in self._findings or self._findings[cause].kind == "unconfirmed":
+                folder = self.save or Path()
+                self._findings[cause] = examiner.examine(cause, variation, folder, self.link)
+        for cause, detail in _blind_spots(subject, search):
+            self._findings.setdefault(cause, finding_of(cause, detail, source.file))
+        for session, outline in subject.outlines.items():
+            bundle = outline.bundle
+            reached = self._reached.setdefault(bundle.fingerprint, _Reached(bundle, source.file))
+            reached.branches.update(b[1:] for b in search.branches if b[0] == session)
+        if self.cover:
+            self._cover(search, examiner, self.cover)
+
+    def _cover(self, search: Search, examiner: Examiner, folder: Path) -> None:
+        outlines = search.lab.subject.outlines
+        reached = {name: self._reached[o.bundle.fingerprint] for name, o in outlines.items()}
+        covered: set[Branch] = {(name, *b) for name in reached for b in reached[name].covered}
+        process = next(iter(outlines.values())).bundle.id
+        for trial in covering_trials(search, covered):
+            changes = examiner.changes(trial)
+            title = f"{process}: {'; '.join(changes) or 'the usual path'}"
+            case = replace(as_test(trial), title=title)
+            comment = (
+                "Written by xgr-suite explore. It expects what happened; check that it should."
+            )
+            text, written = examiner.write(case, [comment], folder, link=True)
+            if written and examiner.on_anvil(written).status == "passed":
+                name = f"{process}-{len(self._report.cover) + 1}"
+                self._report.cover.append(self._draft(folder, name, text))
+                for session, *branch in trial.branches:
+                    reached[session].covered.add((branch[0], branch[1]))
+            else:
+                cause = Cause("unconfirmed", process, mark="a covering scenario passes")
+                self._findings[cause] = finding_of(cause, title, search.lab.subject.source.file)
+
+    def _draft(self, folder: Path, name: str, text: str) -> str:
+        """A file that is there with other text may have been edited, so the new one is numbered."""
+        for number in count(1):
+            path = folder / f"{slug(name)}{f'-{number}' if number > 1 else ''}.yaml"
+            is_free = not path.exists() or read_bytes(path) == text.encode()
+            if is_free and path not in self._drafts.texts:
+                break
+        return self._drafts.add(path, text).as_posix()
+
+    def _unreached(self, reached: _Reached) -> Iterator[Finding]:
+        steps = graph_of(reached.bundle)[1].steps
+        ran = {step for step, ending in reached.branches if ending != "aborted"}
+        missed: dict[str, list[str]] = {"never ran": [], "never valid": [], "never invalid": []}
+        for name, step in steps.items():
+            endings = [goal.outcome for goal in goals_of(name, step) if goal.kind == "branches"]
+            lacking = [e for e in endings if (name, e) not in reached.branches]
+            # A step that cannot go two ways has the one branch.
+            self._report.branches += len(endings) or 1
+            self._report.branches_reached += (
+                (len(endings) or 1) - len(lacking) if name in ran else 0
+            )
+            for words in (
+                [f"never {ending}" for ending in lacking] if name in ran else ["never ran"]
+            ):
+                missed[words].append(name)
+        if parts := [f"{words}: {', '.join(names)}" for words, names in missed.items() if names]:
+            yield finding_of(Cause("unreached", reached.bundle.id), "; ".join(parts), reached.file)
+
+
+def _blind_spots(subject: Subject, search: Search) -> Iterator[tuple[Cause, str]]:
+    for invariant in subject.case.invariants:
+        if invariant.name not in search.judged:
+            yield Cause("idle-invariant", mark=invariant.name), "its `if` held in no run"
+    for plan in subject.case.plans.values() if subject.is_bare else ():
+        if unknown := ", ".join(contract.key for contract in plan.contracts):
+            detail = (
+                f"a bare bundle has no contracts ({unknown}), so reads failed and calls did "
+                "nothing. Explore a scenario that deploys them"
+            )
+            yield Cause("gap", plan.bundle.id), detail

@@ -1,0 +1,108 @@
+"""An exploration and a mutation as the terminal shows them."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from rich.text import Text
+
+from xgr_suite.checks.sessions import outcome
+from xgr_suite.explore.model import Exploration, Finding, Mutation
+from xgr_suite.results.columns import more
+from xgr_suite.results.explain import explain
+from xgr_suite.results.wording import plural, printable
+
+_PATH_STEPS = 8
+_NOTES_SHOWN = 15
+_SURVIVORS_SHOWN = 40
+
+
+def exploration_lines(report: Exploration, *, verbose: bool = False) -> Iterator[Text]:
+    for fault in report.faults:
+        yield _heading("FAULT ", "bold red", fault)
+        yield from _body(fault)
+        if fault.result and verbose:
+            yield from (Text("    ") + line for line in explain(fault.result))
+        elif fault.result:
+            for session in fault.result.sessions:
+                steps = [f"{s.step_id} {outcome(s)}".removesuffix(" valid") for s in session.steps]
+                if len(steps) > _PATH_STEPS:
+                    steps[2 : 2 - _PATH_STEPS] = ["…"]
+                name = f"{session.name}: " if len(fault.result.sessions) > 1 else ""
+                yield _labelled("steps", name + ", ".join(steps))
+        if fault.saved:
+            yield _labelled("saved", fault.saved)
+        elif not fault.scenario:
+            yield _labelled("saved", "no: a YAML scenario cannot hold this case")
+        yield Text()
+    notes = report.notes if verbose else report.notes[:_NOTES_SHOWN]
+    for note in notes:
+        yield _heading("note  ", "yellow", note)
+        yield from _body(note)
+    yield from more(len(report.notes) - len(notes), "-v lists all")
+    yield from [Text()] if notes else []
+    yield from _summary(report)
+
+
+def _heading(word: str, style: str, finding: Finding) -> Text:
+    process = f"  ({printable(finding.process)})" if finding.process else ""
+    return Text.assemble((word, style), (printable(finding.title), "bold"), (process, "dim"))
+
+
+def _body(finding: Finding) -> Iterator[Text]:
+    yield Text(f"      {printable(finding.detail)}")
+    if finding.result and not finding.changes:
+        yield _labelled("when", f"{finding.file} runs with nothing changed")
+    for number, change in enumerate(finding.changes):
+        yield _labelled("and" if number else "when", change)
+
+
+def _labelled(label: str, text: str) -> Text:
+    return Text.assemble((f"      {label:<6}", "dim"), printable(text))
+
+
+def _summary(report: Exploration) -> Iterator[Text]:
+    faults = plural(len(report.faults), "fault") if report.faults else "No fault"
+    yield Text.assemble(
+        (faults, "bold red" if report.faults else "bold green"),
+        f" and {plural(len(report.notes), 'note')} in {report.runs:,} runs, which reached ",
+        f"{report.branches_reached} of {report.branches} branches. Seed {report.seed}.",
+    )
+    if report.interrupted:
+        yield Text("The search was interrupted.", "yellow")
+    elif cut := [search for search in report.searches if search.is_cut_short]:
+        runs = max(search.runs for search in cut)
+        yield Text(f"It stopped with leads left. To go further: --runs {5 * runs}", "yellow")
+    if report.cover:
+        folder = report.cover[0].rpartition("/")[0] or "."
+        written = plural(len(report.cover), "covering scenario")
+        yield Text(f"Wrote {written} to {printable(folder)}.")
+    if any(fault.scenario and not fault.saved for fault in report.faults):
+        yield Text("Add --save DIR to keep each fault as a scenario that `run` replays.", "dim")
+
+
+def mutation_lines(report: Mutation, *, verbose: bool = False) -> Iterator[Text]:
+    for case in report.left_out:
+        yield Text(printable(f"Left out: {case.title}: {case.reason}"), "yellow")
+    yield from [Text()] if report.left_out else []
+    survivors = [mutant for mutant in report.mutants if mutant.status == "survived"]
+    shown = survivors if verbose else survivors[:_SURVIVORS_SHOWN]
+    for (process, step), mutants in groupby(shown, lambda mutant: (mutant.process, mutant.step)):
+        name, owner = printable(step), f"  ({printable(process)})"
+        yield Text.assemble(("SURVIVED ", "bold red"), (name, "bold"), (owner, "dim"))
+        yield from (Text(f"         {printable(mutant.change)}") for mutant in mutants)
+    yield from more(len(survivors) - len(shown), "-v lists all")
+    unreached = [mutant for mutant in report.mutants if mutant.status == "unreached"]
+    for process, group in groupby(unreached, lambda mutant: mutant.process):
+        steps = [mutant.step for mutant in group]
+        names = printable(", ".join(dict.fromkeys(steps)))
+        tally = f"  ({printable(process)}, {plural(len(steps), 'mutant')})"
+        yield Text.assemble(("NOT RUN  ", "bold red"), f"no test gets to {names}", (tally, "dim"))
+    yield from [Text()] if report.survivors else []
+    caught = len(report.mutants) - len(report.survivors)
+    yield Text(
+        f"{plural(report.cases, 'case')} caught {caught} of "
+        f"{plural(len(report.mutants), 'mutant')} ({report.percent_caught:g}%).",
+        "bold red" if report.survivors else "bold green",
+    )
+    if report.interrupted:
+        yield Text("It was interrupted, so the other mutants were not tried.", "yellow")

@@ -1,0 +1,129 @@
+"""What `explore` and `mutate` report. Neither holds a time, so one seed gives the same bytes."""
+
+import json
+from typing import Literal, TypeAlias
+
+from pydantic import Field
+
+from xgr_suite import __version__
+from xgr_suite.checks.evidence import Graph
+from xgr_suite.checks.faults import FaultKind
+from xgr_suite.checks.values import portable
+from xgr_suite.records import Record
+from xgr_suite.results.model import CaseResult
+
+NoteKind: TypeAlias = Literal[
+    "starved-join",
+    "lost-wake-up",
+    "schedule-dependent",
+    "never-ends",
+    "unreached",
+    "idle-invariant",
+    "gap",
+    "unconfirmed",
+]
+FindingKind: TypeAlias = FaultKind | Literal["broken-invariant"] | NoteKind
+MutationKind: TypeAlias = Literal[
+    "flip-comparison",
+    "move-boundary",
+    "swap-logic",
+    "drop-rule",
+    "drop-effect",
+    "weaken-join",
+    "open-allow-list",
+]
+
+
+class Finding(Record):
+    kind: FindingKind
+    title: str
+    process: str
+    """The id of the bundle; empty for an invariant, which may span several."""
+    step: str = ""
+    detail: str
+    file: str
+    """The file that was explored."""
+    changes: list[str] = Field(default_factory=list)
+    """How the smallest run that shows it differs from that file."""
+    result: CaseResult | None = None
+    """That run on anvil. What never happened has none."""
+    scenario: str = ""
+    """For a fault, the text of a scenario that replays it."""
+    saved: str = ""
+    """Where that text was written."""
+
+
+class Search(Record):
+    title: str
+    file: str
+    runs: int
+    is_cut_short: bool
+    """It reached its limit with leads left to follow."""
+
+
+class Exploration(Record):
+    kind: Literal["xgr-suite.exploration"] = "xgr-suite.exploration"
+    version: Literal[1] = 1
+    tool: str = f"xgr-suite {__version__}"
+    seed: int
+    searches: list[Search] = Field(default_factory=list)
+    branches: int = 0
+    branches_reached: int = 0
+    faults: list[Finding] = Field(default_factory=list)
+    notes: list[Finding] = Field(default_factory=list)
+    cover: list[str] = Field(default_factory=list)
+    """The scenarios that were written to cover the branches."""
+    graphs: dict[str, Graph] = Field(default_factory=dict)
+    """By the key that a finding's sessions name."""
+    interrupted: bool = False
+
+    @property
+    def runs(self) -> int:
+        return sum(search.runs for search in self.searches)
+
+    @property
+    def exit_code(self) -> int:
+        return 130 if self.interrupted else int(bool(self.faults))
+
+
+class Mutant(Record):
+    kind: MutationKind
+    process: str
+    step: str
+    change: str
+    place: str
+    status: Literal["caught", "survived", "unreached"] = "survived"
+    """`unreached` survives too: no test runs its step."""
+    caught_by: str = ""
+    """The title of the first case that noticed."""
+
+
+class LeftOut(Record):
+    title: str
+    file: str
+    reason: str
+
+
+class Mutation(Record):
+    kind: Literal["xgr-suite.mutation"] = "xgr-suite.mutation"
+    version: Literal[1] = 1
+    tool: str = f"xgr-suite {__version__}"
+    cases: int
+    left_out: list[LeftOut] = Field(default_factory=list)
+    mutants: list[Mutant] = Field(default_factory=list)
+    interrupted: bool = False
+
+    @property
+    def survivors(self) -> list[Mutant]:
+        return [mutant for mutant in self.mutants if mutant.status != "caught"]
+
+    @property
+    def percent_caught(self) -> float:
+        """Rounded down, so that 100 means all."""
+        caught = len(self.mutants) - len(self.survivors)
+        return caught * 1000 // len(self.mutants) / 10 if self.mutants else 100
+
+
+def report_text(report: Record) -> str:
+    """As in a result bundle, an integer that a browser would round is written as text."""
+    return json.dumps(portable(report.model_dump(mode="json")), indent=1) + "\n"

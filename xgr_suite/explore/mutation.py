@@ -1,0 +1,103 @@
+"""`mutate` from end to end: the tests run as they are, and then against each mistake."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from xgr_suite.chain.targets import NetworkChoice
+from xgr_suite.errors import BadInputError
+from xgr_suite.explore.exploration import offline
+from xgr_suite.explore.model import LeftOut, Mutation
+from xgr_suite.explore.mutants import Mistake, mistakes_in
+from xgr_suite.formats import actions
+from xgr_suite.formats.cases import BrokenCase, Case, ChainCase
+from xgr_suite.results.model import CaseResult
+from xgr_suite.runner.chain_runner import ChainRunner
+from xgr_suite.runner.connection import open_chain
+from xgr_suite.settings import Settings
+
+_FEWEST_PROCESSES = 200
+
+
+@dataclass(eq=False)
+class _Test:
+    case: ChainCase
+    steps: set[tuple[str, str]]
+    """Those that it evaluates, with the fingerprint of their bundle."""
+    bound: int
+    """A mutant that makes more processes than this has begun to loop."""
+
+
+def mutate(
+    cases: Sequence[Case],
+    settings: Settings,
+    password_file: Path | None = None,
+    on_progress: Callable[[int, int], None] = lambda *_: None,
+) -> Mutation:
+    """`on_progress` is told how many mutants are done, and of how many."""
+    for broken in (case for case in cases if isinstance(case, BrokenCase)):
+        raise broken.error
+    on_chain = [case for case in cases if isinstance(case, ChainCase)]
+    report, tests = Mutation(cases=0), []
+    settings = offline(settings).model_copy(update={"devnet": settings.devnet.model_copy()})
+    with ExitStack() as resources:
+        runner = open_chain(on_chain, settings, NetworkChoice(), password_file, resources)
+        for case in on_chain:
+            if isinstance(test := _as_written(case, runner), _Test):
+                tests.append(test)
+            else:
+                report.left_out.append(
+                    LeftOut(title=case.title, file=case.file.as_posix(), reason=test)
+                )
+        if not tests:
+            why = "".join(f"; {case.title}: {case.reason}" for case in report.left_out[:1])
+            raise BadInputError(
+                f"there is no passing test of a process to try mutants on{why}",
+                remedy="Make `xgr-suite run` pass first, with mocks for every API.",
+            )
+        report.cases, passing = len(tests), [test.case for test in tests]
+        bundles = {p.bundle.fingerprint: p.bundle for case in passing for p in case.plans.values()}
+        mistakes = [found for bundle in bundles.values() for found in mistakes_in(bundle, passing)]
+        try:
+            for mistake in mistakes:
+                on_progress(len(report.mutants), len(mistakes))
+                _judge(mistake, tests, runner)
+                report.mutants.append(mistake.mutant)
+        except KeyboardInterrupt:
+            report.interrupted = True
+    return report
+
+
+def _as_written(case: ChainCase, runner: ChainRunner) -> _Test | str:
+    """The test, or why it cannot serve."""
+    if any(isinstance(action, actions.HandOver | actions.Converse) for action in case.actions):
+        return "it would call a backend or an agent for every mutant"
+    if (result := runner.run(case)).status != "passed":
+        return result.error.message if result.error else f"it is {result.status} as it is"
+    steps = {
+        (case.plans[session.plan].bundle.fingerprint, step.step_id)
+        for session in result.sessions
+        for step in session.steps
+        if step.status == "done" or step.rules
+    }
+    bound = _processes(result) if result.halted else max(_FEWEST_PROCESSES, 4 * _processes(result))
+    return _Test(case, steps, bound)
+
+
+def _processes(result: CaseResult) -> int:
+    return sum(len(session.steps) for session in result.sessions)
+
+
+def _judge(mistake: Mistake, tests: list[_Test], runner: ChainRunner) -> None:
+    mutant = mistake.mutant
+    where = {(mistake.bundle.fingerprint, step) for step in mistake.steps}
+    reaching = [test for test in tests if test.steps & where]
+    mutant.status = "survived" if reaching else "unreached"
+    for test in reaching:
+        runner.settings.devnet.max_processes = test.bound
+        if runner.run(mistake.make(test.case)).status != "passed":
+            mutant.status, mutant.caught_by = "caught", test.case.title
+            # The test that caught one mutant of a step is likely to catch the next.
+            tests.insert(0, tests.pop(tests.index(test)))
+            return
