@@ -1,7 +1,7 @@
 """What the conversations of a run add up to: latency, tool calls, intents and flaky rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from xgr_suite.checks.conversation import percentile
 from xgr_suite.checks.conversation_evidence import Conversation, Turn
@@ -56,39 +56,55 @@ class AgentFigures(Record):
         return f"{', '.join(self.names)}: {amounts}" + (f"; {self.latency}" if self.latency else "")
 
 
-def agent_figures(cases: Sequence[tuple[int, CaseResult]]) -> AgentFigures | None:
-    """`cases` come with their positions. None if no case talked to an agent."""
-    talks = [(position, case, case.conversation) for position, case in cases if case.conversation]
-    if not talks:
-        return None
-    turns = list(turns_of(case for _, case, _ in talks))
-    calls = [call for turn in turns for call in turn.tools or ()]
-    errors = Counter(call.name for call in calls if call.error)
-    intents: dict[str, Counter[Status]] = defaultdict(Counter)
-    for _, case, talk in talks:
+class AgentMeter:
+    """Keeps only figures, so that a long run's replies need not be held."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, None] = {}
+        self._conversations = self._turns = 0
+        self._times: list[float] = []
+        self._calls: Counter[str] = Counter()
+        self._errors: Counter[str] = Counter()
+        self._intents: dict[str, Counter[Status]] = defaultdict(Counter)
+        self._flaky: list[FlakyRow] = []
+
+    def add(self, position: int, case: CaseResult) -> None:
+        if not (talk := case.conversation):
+            return
+        self._names[talk.agent.name] = None
+        self._conversations += len(talk.attempts)
+        self._times += _times([case])
+        for turn in turns_of([case]):
+            self._turns += 1
+            for call in turn.tools or ():
+                self._calls[call.name] += 1
+                self._errors[call.name] += bool(call.error)
         for intent in talk.intents:
-            intents[intent][case.status] += 1
-    return AgentFigures(
-        names=list(dict.fromkeys(talk.agent.name for _, _, talk in talks)),
-        conversations=sum(len(talk.attempts) for _, _, talk in talks),
-        turns=len(turns),
-        latency=latency(case for _, case, _ in talks),
-        tools=[
-            ToolUse(name=name, calls=count, errors=errors[name])
-            for name, count in Counter(call.name for call in calls).most_common()
-        ],
-        intents=dict(sorted(intents.items(), key=lambda intent: -intent[1]["failed"])),
-        flaky=[
-            FlakyRow(
-                position=position,
-                title=case.title,
-                passed=sum(attempt.status == "passed" for attempt in talk.attempts),
-                attempts=len(talk.attempts),
+            self._intents[intent][case.status] += 1
+        if talk.is_flaky:
+            passed = sum(attempt.status == "passed" for attempt in talk.attempts)
+            self._flaky.append(
+                FlakyRow(
+                    position=position, title=case.title, passed=passed, attempts=len(talk.attempts)
+                )
             )
-            for position, case, talk in talks
-            if talk.is_flaky
-        ],
-    )
+
+    def read(self) -> AgentFigures | None:
+        """None if no case talked to an agent."""
+        if not self._names:
+            return None
+        return AgentFigures(
+            names=list(self._names),
+            conversations=self._conversations,
+            turns=self._turns,
+            latency=_latency_of(self._times),
+            tools=[
+                ToolUse(name=name, calls=count, errors=self._errors[name])
+                for name, count in self._calls.most_common()
+            ],
+            intents=dict(sorted(self._intents.items(), key=lambda intent: -intent[1]["failed"])),
+            flaky=self._flaky,
+        )
 
 
 def turns_of(cases: Iterable[CaseResult]) -> Iterator[Turn]:
@@ -98,7 +114,14 @@ def turns_of(cases: Iterable[CaseResult]) -> Iterator[Turn]:
 
 
 def latency(cases: Iterable[CaseResult]) -> Latency | None:
-    times = [turn.agent_ms for turn in turns_of(cases) if not turn.error]
+    return _latency_of(_times(cases))
+
+
+def _times(cases: Iterable[CaseResult]) -> list[float]:
+    return [turn.agent_ms for turn in turns_of(cases) if not turn.error]
+
+
+def _latency_of(times: list[float]) -> Latency | None:
     if not times:
         return None
     median, p95 = percentile(times, 50), percentile(times, 95)

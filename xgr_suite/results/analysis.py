@@ -9,7 +9,7 @@ from xgr_suite.checks.verdicts import Status
 from xgr_suite.errors import BadInputError, suggest
 from xgr_suite.records import Record
 from xgr_suite.results import wording
-from xgr_suite.results.agent_figures import AgentFigures, agent_figures, telling_attempt, turns_of
+from xgr_suite.results.agent_figures import AgentFigures, AgentMeter, telling_attempt, turns_of
 from xgr_suite.results.explain import STATUS_STYLES
 from xgr_suite.results.model import CaseResult, ResultBundle, RunSummary
 from xgr_suite.results.readiness import Readiness, readiness_of
@@ -102,12 +102,12 @@ def analyze(bundle: ResultBundle, only: CaseFilter | None = None) -> Analysis:
     categories: dict[str, Counter[Status]] = defaultdict(Counter)
     findings: dict[tuple[str, str, Status], Finding] = {}
     ranks: dict[tuple[str, str, Status], int] = {}
-    cases = list(enumerate(bundle.cases, 1))
-    if only:
-        cases = [(position, case) for position, case in cases if only.admits(case)]
-        if not cases:
-            only.refuse_if_mistaken(bundle)
-    for position, case in cases:
+    rows, agents = [], AgentMeter()
+    for position, case in enumerate(bundle.cases, 1):
+        if only and not only.admits(case):
+            continue
+        rows.append(_row(position, case))
+        agents.add(position, case)
         for check in case.checks:
             categories[check.kind][check.status] += 1
         for rank, (category, label, status, example) in enumerate(_faults(case)):
@@ -118,6 +118,8 @@ def analyze(bundle: ResultBundle, only: CaseFilter | None = None) -> Analysis:
                 )
             if position not in finding.cases[-1:]:
                 finding.cases.append(position)
+    if only and not rows:
+        only.refuse_if_mistaken(bundle)
     worst_first = sorted(categories.items(), key=lambda c: (-c[1]["failed"], -c[1]["pending"]))
     # Among equals, the first fault of each case goes before what followed from it.
     top = sorted(findings, key=lambda key: (-len(findings[key].cases), ranks[key]))
@@ -127,9 +129,9 @@ def analyze(bundle: ResultBundle, only: CaseFilter | None = None) -> Analysis:
         checks=sum(categories.values(), Counter()),
         categories=dict(worst_first),
         findings=[findings[key] for key in top],
-        agents=agent_figures(cases),
+        agents=agents.read(),
         readiness=readiness_of(bundle.campaigns, bundle.cases),
-        cases=[_row(position, case) for position, case in cases],
+        cases=rows,
     )
 
 

@@ -7,7 +7,7 @@ from xgr_suite.formats.cases import BrokenCase, Case, ChainCase, ConversationCas
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.results.model import CaseResult, Problem, ResultBundle
 from xgr_suite.runner.addresses import AddressBook
-from xgr_suite.runner.agent_options import AgentOptions, Traffic
+from xgr_suite.runner.agent_options import AgentOptions, Traffic, dialogs
 from xgr_suite.runner.agent_runner import AgentRunner
 from xgr_suite.runner.agent_verdicts import rechecked_row
 from xgr_suite.runner.blanks import blank_result
@@ -24,12 +24,12 @@ def cases_to_recheck(bundle: ResultBundle, paths: Sequence[Path], settings: Sett
     """The cases in `paths`, or else those of the run, read again from their files."""
     if paths:
         return load_cases(paths, settings)
-    files = dict.fromkeys(Path(result.file) for result in bundle.cases)
-    ran = {(result.file, result.id) for result in bundle.cases}
+    ran = dict.fromkeys((result.file, result.id) for result in bundle.cases)
+    files = dict.fromkeys(Path(file) for file, _ in ran)
     cases = load_cases(list(files), settings)
     present = {(case.file.as_posix(), case.id) for case in cases}
     # A file in which a case was renamed is taken whole, so that the case does not vanish.
-    renamed = {file for file, _ in ran - present}
+    renamed = {file for file, _ in ran.keys() - present}
     return [c for c in cases if (c.file.as_posix(), c.id) in ran or c.file.as_posix() in renamed]
 
 
@@ -41,12 +41,17 @@ def recheck(
     confirm_traffic: Callable[[Traffic], None] = lambda _: None,
 ) -> Iterator[CaseResult]:
     """A judge, if the settings name one, is asked what the stored run has no answer to."""
-    by_id = {result.id: result for result in bundle.cases}
-    by_file = {(result.file, result.id): result for result in bundle.cases}
-    pairs = [(c, by_file.get((c.file.as_posix(), c.id)) or by_id.get(c.id)) for c in cases]
+    # Positions rather than results, as a large run's cases stay on disk.
+    by_file = {(result.file, result.id): n for n, result in enumerate(bundle.cases)}
+    by_id = {name: n for (_, name), n in by_file.items()}
+    found = [by_file.get((case.file.as_posix(), case.id), by_id.get(case.id)) for case in cases]
+    pairs = list(zip(cases, found, strict=True))
+    # The judge's answers are added to these, so they are held.
+    talked = {n: bundle.cases[n] for case, n in pairs if n is not None and any(dialogs(case))}
     agents = AgentRunner(settings, AgentOptions(), password_file)
-    agents.judge_later([(case, stored) for case, stored in pairs if stored], confirm_traffic)
-    for case, stored in pairs:
+    agents.judge_later([(case, talked[n]) for case, n in pairs if n in talked], confirm_traffic)
+    for case, n in pairs:
+        stored = None if n is None else talked.get(n) or bundle.cases[n]
         if isinstance(case, BrokenCase):
             yield blank_result(case, Problem.of(case.error))
         elif stored is None:
