@@ -1,5 +1,8 @@
 """Starting, waking and killing sessions, with the permits that XGR's own clients sign."""
 
+from functools import lru_cache
+from typing import Any
+
 from xgr_suite.chain.network import DeployedPlan, Network
 from xgr_suite.records import Json
 from xgr_suite.signers.accounts import Account
@@ -11,7 +14,13 @@ PERMIT_SECONDS = 1200
 
 def permit(network: Network, signer: Account, kind: str, message: Json) -> Json:
     message = {"from": signer.address, **message, "expiry": network.permit_time() + PERMIT_SECONDS}
-    return sign_permit(kind, message, network.chain_id, signer.sign)
+    return _signed(signer, kind, tuple(message.items()), network.chain_id)
+
+
+@lru_cache(maxsize=256)
+def _signed(signer: Account, kind: str, terms: tuple[tuple[str, Any], ...], chain_id: int) -> Json:
+    """On a virtual clock, case after case asks for the same permit."""
+    return sign_permit(kind, dict(terms), chain_id, signer.sign)
 
 
 def start_session(

@@ -98,6 +98,7 @@ class Explorer:
                 title=source.title,
                 file=source.file.as_posix(),
                 runs=lab.runs,
+                processes=lab.processes,
                 is_cut_short=search.is_cut_short,
             )
         )

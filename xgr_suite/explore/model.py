@@ -57,6 +57,7 @@ class Search(Record):
     title: str
     file: str
     runs: int
+    processes: int
     is_cut_short: bool
     """It reached its limit with leads left to follow."""
 

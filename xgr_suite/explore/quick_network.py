@@ -10,10 +10,10 @@ from xgr_suite.checks.evidence import SessionRecord, StepRecord
 from xgr_suite.devnet.embedded import EmbeddedNetwork
 from xgr_suite.devnet.gateway import Gateway
 from xgr_suite.devnet.ledger import ENGINE_ACCOUNT, AnvilLedger
-from xgr_suite.devnet.params import Gatekeeper
 from xgr_suite.devnet.session_api import SessionApi
 from xgr_suite.devnet.simulated import SimulatedNetwork
 from xgr_suite.explore.lazy_ledger import ChainMemory, LazyLedger
+from xgr_suite.explore.shortcuts import FreeSettlement, Recall, RecallingEngine, RecallingGatekeeper
 from xgr_suite.records import Json
 from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.recording import StartedSession, step_record
@@ -31,9 +31,11 @@ from xgr_suite.xdala.step import Evaluation
 class QuickNetwork(SimulatedNetwork):
     """It serves one deployment, which its first case makes."""
 
-    def __init__(self, settings: DevnetSettings, real: EmbeddedNetwork) -> None:
+    def __init__(self, settings: DevnetSettings, real: EmbeddedNetwork, is_free: bool) -> None:
         super().__init__(settings)
         self._real = real
+        self._is_free = is_free
+        self._recall = Recall()
         self._deployment: Deployment | None = None
         self.evaluations: dict[Process, Evaluation] = {}
         """Of the present case, in the order in which they were made."""
@@ -53,14 +55,23 @@ class QuickNetwork(SimulatedNetwork):
             rewind()
             self.memory, self._vault = ChainMemory(rewind), self._real.host.vault
         self.memory.tidy()
+        self._recall.tidy()
         self._now, self.halted, self.evaluations = self._start_time, "", {}
         self._ledger = LazyLedger(self.memory, self.now)
         registry = Registry(self._ledger.read_document, replace(self._vault, grants={}))
         gateway = Gateway(self._ledger, surroundings, nullcontext)
-        settlement = Settlement(self._ledger, ENGINE_ACCOUNT.address, registry, self.now)
-        engine = Engine(registry, lambda _: gateway, settlement, self.now)
+        books = (self._ledger, ENGINE_ACCOUNT.address, registry, self.now)
+        engine: Engine
+        if self._is_free:
+            free = FreeSettlement(*books, self._recall)
+            engine = RecallingEngine(registry, lambda _: gateway, free, self.now)
+            engine.recall = self._recall
+        else:
+            engine = Engine(registry, lambda _: gateway, Settlement(*books), self.now)
         engine.on_evaluated = self.evaluations.__setitem__
-        methods = SessionApi(engine, Gatekeeper(self.chain_id, self.now)).methods()
+        methods = SessionApi(
+            engine, RecallingGatekeeper(self.chain_id, self.now, self._recall)
+        ).methods()
         self._drive(engine, methods, surroundings.schedule)
         assert self._deployment
         return self._deployment
@@ -86,22 +97,20 @@ class QuickNetwork(SimulatedNetwork):
     def close(self) -> None:
         """The chain is the real network's to close."""
 
-    def record(self, session: StartedSession, book: AddressBook) -> SessionRecord:
-        """As `record_session`, with the engine's word in place of receipts."""
-        rows = self.engine.sessions[session.key].table.rows
-        return session.record([self._step(process, book) for process in rows])
-
-    def _step(self, process: Process, book: AddressBook) -> StepRecord:
-        record = step_record(process, None, reasons_of(process, self._now), book.annotate)
-        if process.status != "done":
-            return record
-        evaluation = self.evaluations[process]
-        saves = evaluation.lookups
-        return record.model_copy(
-            update={
-                "valid": process.valid,
-                "input": evaluation.inputs,
-                "api_saves": saves.api_saves,
-                "contract_saves": saves.contract_saves,
-            }
+    def recorder(self, session: StartedSession, book: AddressBook) -> Callable[[], SessionRecord]:
+        """As `record_session`, but later if at all, and with the engine's word for receipts."""
+        rows, evaluations, now = (
+            self.engine.sessions[session.key].table.rows,
+            self.evaluations,
+            self._now,
         )
+
+        def step(process: Process) -> StepRecord:
+            record = step_record(process, None, reasons_of(process, now), book.annotate)
+            if process.status != "done":
+                return record
+            inputs, saves = evaluations[process].inputs, evaluations[process].lookups
+            facts = {"valid": process.valid, "input": inputs, "api_saves": saves.api_saves}
+            return record.model_copy(update=facts | {"contract_saves": saves.contract_saves})
+
+        return lambda: session.record(list(map(step, rows)))

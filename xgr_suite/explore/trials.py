@@ -1,6 +1,6 @@
 """Running one variation of a subject, as quickly as the engine allows."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from xgr_suite.explore.endpoints import find_endpoints
 from xgr_suite.explore.gauges import Panel, View
 from xgr_suite.explore.knobs import Dial, Switch, Variation, Where, find_knobs
 from xgr_suite.explore.quick_network import QuickNetwork
+from xgr_suite.explore.shortcuts import is_free
 from xgr_suite.explore.subjects import Subject
 from xgr_suite.explore.symptoms import Cause, Symptoms, difference, symptoms_of
 from xgr_suite.explore.variations import Improviser, varied
@@ -28,6 +29,7 @@ Branch = tuple[str, str, str]
 _FEWEST_PROCESSES = 200
 _MOST_PROCESSES = 2000
 _TRIALS_KEPT = 256
+_STORIES_KEPT = 2000
 _PROCESSES_A_UNIT = 16
 
 
@@ -36,7 +38,7 @@ class Trial:
     variation: Variation
     case: ChainCase
     improviser: Improviser
-    evidence: ChainEvidence = field(default_factory=ChainEvidence)
+    gather: Callable[[], ChainEvidence] = ChainEvidence
     branches: dict[Branch, int] = field(default_factory=dict)
     """How often each was taken."""
     views: dict[Where, View] = field(default_factory=dict)
@@ -46,6 +48,12 @@ class Trial:
     """The invariants that had something to say."""
     processes: int = 0
     is_halted: bool = False
+    has_calls: bool = False
+
+    @cached_property
+    def evidence(self) -> ChainEvidence:
+        """Most runs never need it, and it costs as much as they do."""
+        return self.gather()
 
     @cached_property
     def replay(self) -> ChainCase:
@@ -62,9 +70,9 @@ class Lab:
         assert isinstance(runner.network, EmbeddedNetwork)
         case = subject.case
         self.subject, self.runner = subject, runner
-        self.runs = self.effort = 0
+        self.runs = self.processes = self.effort = 0
         """Effort grows with processes and trips to anvil. Unlike time, it repeats exactly."""
-        self._network = QuickNetwork(runner.settings.devnet, runner.network)
+        self._network = QuickNetwork(runner.settings.devnet, runner.network, is_free(subject))
         self._surroundings = runner.surroundings_of(case)
         self._down = set(map(host_of, self._surroundings.unreachable))
         self.book = runner.address_book(case)
@@ -78,6 +86,7 @@ class Lab:
         self.endpoints = find_endpoints(subject, self.book, self._surroundings.mocks)
         self.knobs = find_knobs(subject, self.book, self.endpoints, self.panels)
         self._numbers = {knob: number for number, knob in enumerate(self.knobs)}
+        self._stories: dict[Hashable, Symptoms] = {}
         self._recent: dict[Hashable, Trial] = {}
         self._stop_after = case.schedule.stop_after or _MOST_PROCESSES
         self.first = self._play({})
@@ -112,7 +121,9 @@ class Lab:
             # A step that is held back until a timer runs out is bound to race with that timer.
             is_staged = any(isinstance(knob.target, str) for knob in steady)
             if len(steady) < len(trial.variation) and not is_staged:
-                trial.symptoms |= difference(trial.case, self.run(steady).evidence, trial.evidence)
+                usual = self.run(steady)
+                if trial.has_calls or trial.branches.keys() != usual.branches.keys():
+                    trial.symptoms |= difference(trial.case, usual.evidence, trial.evidence)
         self._recent[key] = trial
         if len(self._recent) > _TRIALS_KEPT:
             del self._recent[next(iter(self._recent))]
@@ -140,6 +151,7 @@ class Lab:
             trial.symptoms = {Cause("gap", mark=error.place): error.message}
         trial.processes, trial.is_halted = network.engine.processes_created, bool(network.halted)
         self.runs += 1
+        self.processes += trial.processes
         self.effort += 1 + trial.processes // _PROCESSES_A_UNIT + network.memory.trips - trips
         return trial
 
@@ -161,16 +173,40 @@ class Lab:
             where = (names[process.session], process.step_id)
             if where not in trial.views and (panel := self.panels.get(where)):
                 trial.views[where] = panel.view(evaluation.lookups.scope.variables)
-        trial.evidence = evidence = ChainEvidence(
-            sessions=[network.record(session, book) for session in player.sessions.values()],
+        recorders = [network.recorder(session, book) for session in player.sessions.values()]
+        halted = network.halted
+        trial.gather = lambda: ChainEvidence(
+            sessions=[record() for record in recorders],
             observations=player.observations,
             addresses=book.entries,
-            halted=network.halted,
+            halted=halted,
         )
-        checks = judge_invariants(case, evidence, {}, book)
-        verdicts = zip(case.invariants, checks, strict=True)
+        processes = [process for session in names for process in session.table.rows]
+        trial.has_calls = any(process.trace.call for process in processes)
+        if case.invariants or trial.has_calls or any(p.trace.requests for p in processes):
+            self._judge(trial, book)
+        elif (story := (halted, *map(_story, processes))) in self._stories:
+            trial.symptoms = dict(self._stories[story])
+        else:
+            self._judge(trial, book)
+            if len(self._stories) < _STORIES_KEPT:
+                self._stories[story] = dict(trial.symptoms)
+
+    def _judge(self, trial: Trial, book: AddressBook) -> None:
+        checks = judge_invariants(trial.case, trial.evidence, {}, book)
+        verdicts = zip(trial.case.invariants, checks, strict=True)
         trial.judged = {i.name for i, check in verdicts if check.status in ("passed", "failed")}
-        trial.symptoms = symptoms_of(case, evidence, checks)
+        trial.symptoms = symptoms_of(trial.case, trial.evidence, checks)
+
+
+def _story(process: Process) -> Hashable:
+    """All that symptoms are told by, in a run with no side effect and no invariant."""
+    trace = process.trace
+    if process.status == "done" and not (trace.wake_ups_sent or trace.wake_ups_received):
+        return process.step_id
+    attempts = (*trace.wake_ups_sent, *trace.wake_ups_received)
+    causes = trace.causes if process.status == "aborted" else ()
+    return process.step_id, process.status, *causes, *((a.sender, a.problem) for a in attempts)
 
 
 def _ending(process: Process) -> str:
