@@ -45,7 +45,7 @@ def covering_trials(search: Search, covered: set[Branch]) -> Iterator[Trial]:
     """Runs with a fault are left out: a test that passes should not bless one."""
     sound = [(path, kept) for path, (has_fault, kept) in search.paths.items() if not has_fault]
     sound.sort(key=lambda pair: len(pair[1]))
-    wanted = [frozenset(b for b in path if b[2] != "aborted") - covered for path, _ in sound]
+    wanted = [frozenset(b for b in path if b[2] != "killed") - covered for path, _ in sound]
     for position in smallest_cover(wanted):
 
         def shows(trial: Trial, branches: frozenset[Branch] = wanted[position]) -> bool:

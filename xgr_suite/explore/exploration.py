@@ -104,6 +104,8 @@ class Explorer:
         )
         examiner = Examiner(lab)
         for cause, variation in search.found.items():
+            if cause.kind == "never-ends" and cause not in lab.at_length(variation).symptoms:
+                continue
             if cause not in self._findings or self._findings[cause].kind == "unconfirmed":
                 folder = self.save or Path()
                 self._findings[cause] = examiner.examine(cause, variation, folder, self.link)
@@ -149,7 +151,7 @@ class Explorer:
 
     def _unreached(self, reached: _Reached) -> Iterator[Finding]:
         steps = graph_of(reached.bundle)[1].steps
-        ran = {step for step, ending in reached.branches if ending != "aborted"}
+        ran = {step for step, ending in reached.branches if ending != "killed"}
         missed: dict[str, list[str]] = {"never ran": [], "never valid": [], "never invalid": []}
         for name, step in steps.items():
             endings = [goal.outcome for goal in goals_of(name, step) if goal.kind == "branches"]

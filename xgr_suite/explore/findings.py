@@ -75,6 +75,9 @@ class Examiner:
             invariants=[i for i in trial.case.invariants if i.name == cause.mark],
         )
         if cause.is_fault:
+            if link:  # once it is mended, the process will get to calls that this run did not
+                usual = lab.runner.surroundings_of(lab.subject.case).mocks
+                case.mocks = [*(route for route in usual if not route.digest), *case.mocks]
             comments = [f"Found by xgr-suite explore in {file.name}.", *finding.changes]
             text, written = self.write(case, comments, folder, link)
             if written and self._confirm(finding, cause, written, trial):

@@ -92,6 +92,8 @@ class Dial:
     """Always worth a try."""
     constants: list[Any] = field(default_factory=list)
     """From the expressions that it feeds."""
+    compared: list[Any] = field(default_factory=list)
+    """The constants of the extracts that read it, where no gauge can look."""
 
     def fit(self, value: Any) -> Any:
         """The value as this dial can take it, or None."""
@@ -164,7 +166,9 @@ def _answer_dials(subject: Subject, endpoints: list[Endpoint]) -> Iterator[Dial]
                 is_pinned=any(map(subject.flow.is_wiring, leaf.aliases)),
             )
             dial.assumed = [bound for bound in subject.case.assumed if bound.field in leaf.aliases]
-            dial.notable = [near for c in leaf.constants for near in values.near(c, leaf.kind)]
+            dial.compared = dial.fitting(
+                [n for c in leaf.constants for n in values.near(c, leaf.kind)]
+            )
             yield dial
 
 
@@ -177,7 +181,7 @@ def _stock(dial: Dial, case: ChainCase, book: AddressBook, panels: dict[Where, P
         dial.assumed = [bound for bound in case.assumed if bound.field == dial.path[0]]
     dial.assumed = [b.model_copy(update={"value": book.resolve(b.value)}) for b in dial.assumed]
     stated = [a.value for a in (*dial.assumed, *_assertions(case)) if a.field in dial.feeds]
-    candidates = [*dial.notable, *around(stated), *values.edges(dial.kind)]
+    candidates = [*dial.compared, *around(stated), *values.edges(dial.kind)]
     if dial.kind == "address":
         candidates += [STRANGER, *(book.resolve(references.actor(a)) for a in all_aliases(case))]
     misfits: list[Any] = [] if dial.usual is ABSENT else [ABSENT]

@@ -5,11 +5,13 @@ from itertools import groupby
 
 from rich.text import Text
 
+from xgr_suite.checks.evidence import SessionRecord
 from xgr_suite.checks.sessions import outcome
 from xgr_suite.explore.model import Exploration, Finding, Mutation
 from xgr_suite.results.columns import more
 from xgr_suite.results.explain import explain
 from xgr_suite.results.wording import plural, printable
+from xgr_suite.xdala.process import finality
 
 _PATH_STEPS = 8
 _NOTES_SHOWN = 15
@@ -24,11 +26,8 @@ def exploration_lines(report: Exploration, *, verbose: bool = False) -> Iterator
             yield from (Text("    ") + line for line in explain(fault.result))
         elif fault.result:
             for session in fault.result.sessions:
-                steps = [f"{s.step_id} {outcome(s)}".removesuffix(" valid") for s in session.steps]
-                if len(steps) > _PATH_STEPS:
-                    steps[2 : 2 - _PATH_STEPS] = ["…"]
                 name = f"{session.name}: " if len(fault.result.sessions) > 1 else ""
-                yield _labelled("steps", name + ", ".join(steps))
+                yield _labelled("steps", name + _path(session, fault))
         if fault.saved:
             yield _labelled("saved", fault.saved)
         elif not fault.scenario:
@@ -41,6 +40,22 @@ def exploration_lines(report: Exploration, *, verbose: bool = False) -> Iterator
     yield from more(len(report.notes) - len(notes), "-v lists all")
     yield from [Text()] if notes else []
     yield from _summary(report)
+
+
+def _path(session: SessionRecord, fault: Finding) -> str:
+    """Its steps in the order in which they ended, around the one at fault."""
+    steps = sorted(session.steps, key=finality)
+    blamed = (
+        {check.pid for check in fault.result.checks if check.session == session.name}
+        if fault.result
+        else set()
+    )
+    end = next((n + 2 for n, step in enumerate(steps) if step.pid in blamed), len(steps))
+    words = [f"{step.step_id} {outcome(step)}".removesuffix(" valid") for step in steps]
+    if len(words) <= _PATH_STEPS:
+        return ", ".join(words)
+    start = max(end - _PATH_STEPS // 2, 0)
+    return ", ".join(["…"] * (start > 0) + words[start:end] + ["…"] * (end < len(words)))
 
 
 def _heading(word: str, style: str, finding: Finding) -> Text:
@@ -71,7 +86,9 @@ def _summary(report: Exploration) -> Iterator[Text]:
         yield Text("The search was interrupted.", "yellow")
     elif cut := [search for search in report.searches if search.is_cut_short]:
         runs = max(search.runs for search in cut)
-        yield Text(f"It stopped with leads left. To go further: --runs {5 * runs}", "yellow")
+        yield Text(
+            f"It stopped while still finding new paths. To go further: --runs {5 * runs}", "yellow"
+        )
     if report.cover:
         folder = report.cover[0].rpartition("/")[0] or "."
         written = plural(len(report.cover), "covering scenario")

@@ -59,7 +59,7 @@ class Search(Record):
     runs: int
     processes: int
     is_cut_short: bool
-    """It reached its limit with leads left to follow."""
+    """It reached its limit while runs were still showing something new."""
 
 
 class Exploration(Record):

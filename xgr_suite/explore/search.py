@@ -7,7 +7,6 @@ then does it change leads at random.
 
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any
@@ -68,17 +67,18 @@ class Search:
     def go(self) -> None:
         lab = self.lab
         self._to_sweep.append(variation_of(row, lab.subject, lab.knobs) for row in lab.subject.rows)
+        self._leads.append({})
         self._note(lab.first)
         self._tried.add(hash(()))
-        with suppress(_SpentError):
+        try:
             repeats = 0
             while repeats < _REPEATS and lab.knobs:
-                self.is_cut_short = True
                 self._follow_leads()
-                self.is_cut_short = False
                 if self.runs is None and lab.runs - self._last_news > _PATIENCE:
                     break
                 repeats = 0 if self._try(self._at_random()) else repeats + 1
+        except _SpentError:
+            self.is_cut_short = lab.runs - self._last_news <= _PATIENCE
 
     def _follow_leads(self) -> None:
         while self._to_turn or self._to_sweep or self._to_combine:
@@ -112,6 +112,7 @@ class Search:
             self._marks.add(cause)
             if cause not in self.found or len(variation) < len(self.found[cause]):
                 self.found[cause] = variation
+        is_brief = not trial.is_halted or self.lab.first.is_halted
         self.judged |= trial.judged
         self._marks.update(trial.judged)
         self._marks.update((branch, min(n, 3)) for branch, n in trial.branches.items() if n > 1)
@@ -121,21 +122,22 @@ class Search:
         if new := [branch[:2] for branch in trial.branches if branch not in self.branches]:
             self.branches.update(trial.branches)
             self._to_sweep.append(self._sweep(variation, new))
-            self._to_combine.append(other | variation for other in list(self._milestones))
-            self._milestones.append(variation)
-        is_new_path = self._keep_path(trial)
+            self._to_combine.append(other | variation for other in self._milestones * is_brief)
+            # A run that loops is slow, and so is every run that is made from it.
+            self._milestones += [variation] * is_brief
+        is_new_path = self._keep_path(trial, bool(new))
         if new or len(self._marks) > marks:
             self._last_news = self.lab.runs
-        if new or len(self._marks) > marks or is_new_path:
+        if is_brief and (new or len(self._marks) > marks or is_new_path):
             self._leads.append(variation)
 
-    def _keep_path(self, trial: Trial) -> bool:
+    def _keep_path(self, trial: Trial, has_new_branch: bool) -> bool:
         path = frozenset(trial.branches)
         has_fault = any(cause.is_fault or cause.kind == "gap" for cause in trial.symptoms)
         if known := self.paths.get(path):
             if (has_fault, len(trial.variation)) < (known[0], len(known[1])):
                 self.paths[path] = has_fault, trial.variation
-        elif len(self.paths) < _PATHS_KEPT or trial.variation is self._milestones[-1]:
+        elif len(self.paths) < _PATHS_KEPT or has_new_branch:
             self.paths[path] = has_fault, trial.variation
             return True
         return False

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import combinations, islice
 from random import Random
 from typing import Any
 
@@ -16,6 +17,7 @@ from xgr_suite.explore.trials import Lab, Trial
 
 _EXACT_UP_TO = 10**9
 """Beyond it, a round number tells more than the very least."""
+_TRADES = 200
 _ROUND = [digit * Fraction(10) ** power for power in range(-2, 80) for digit in (1, 2, 5)]
 
 
@@ -27,11 +29,26 @@ def fewest_changes(lab: Lab, variation: Variation, shows: Callable[[Trial], bool
     return variation
 
 
+def _fewer_switches(lab: Lab, variation: Variation, shows: Callable[[Trial], bool]) -> Variation:
+    """One longer delay often does what several short ones did."""
+    turned = [knob for knob in variation if isinstance(knob, Switch)]
+    switches = [knob for knob in lab.knobs if isinstance(knob, Switch)]
+    trades = (
+        {knob: value for knob, value in variation.items() if knob not in given_up} | {one: option}
+        for given_up in (turned, *combinations(turned, 2))
+        if len(given_up) > 1
+        for one in switches
+        for option in range(len(one.options))
+    )
+    better = next((trade for trade in islice(trades, _TRADES) if shows(lab.run(trade))), None)
+    return _fewer_switches(lab, better, shows) if better else variation
+
+
 def shrink(lab: Lab, variation: Variation, shows: Callable[[Trial], bool]) -> Trial:
     def simplify(knob: Knob, ladder: Sequence[Any]) -> None:
         variation[knob] = _lowest(ladder, lambda value: shows(lab.run(variation | {knob: value})))
 
-    variation = dict(fewest_changes(lab, variation, shows))
+    variation = dict(_fewer_switches(lab, fewest_changes(lab, variation, shows), shows))
     for knob, value in variation.items():
         if isinstance(knob, Switch):
             simplify(knob, range(value + 1))

@@ -43,6 +43,7 @@ class Steering:
             if not dial.feeds & names:
                 continue
             attempt = _Attempt(self, trial, where, gauge, dial, held)
+            yield from map(attempt.of, dial.compared[:_CANDIDATES])
             if reading.gap is not None and dial.kind in values.NUMERIC:
                 yield from attempt.close_in(reading.gap)
                 if gauge.function != "within":
@@ -145,10 +146,11 @@ class _Attempt:
         elif function == "matches" and isinstance(right, str):
             yield from values.matching(right, self.steering.seed)
         elif function in ("startsWith", "endsWith", "contains") and isinstance(right, str):
-            middle = len(text) // 2
-            inside = text[:middle] + right + text[middle:]
-            yield {"startsWith": right + text, "endsWith": text + right}.get(function, inside)
-            yield right
+            # In place of what is there, to keep the length; added to it, to keep the rest; alone.
+            at = {"startsWith": 0, "endsWith": len(text)}.get(function, len(text) // 2)
+            over = max(min(at, len(text) - len(right)), 0)
+            yield text[:over] + right + text[over + len(right) :]
+            yield from (text[:at] + right + text[at:], right)
         elif isinstance(left, str) and isinstance(right, str):
             yield from (_solved(text, left, right), _solved(text, right, left))
         else:

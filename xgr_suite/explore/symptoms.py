@@ -74,19 +74,19 @@ def difference(case: ChainCase, usual: ChainEvidence, delayed: ChainEvidence) ->
     """The first thing that a delay changed: how a step came out, or else what one called."""
     if usual.halted or delayed.halted:
         return {}
-    for aspect in (_ending, _effect):
+    for aspect, nothing in ((_ending, "does not run"), (_effect, "makes no call")):
         for before, after in zip(usual.sessions, delayed.sessions, strict=False):
             # Which stragglers a join kills is a race by design. What comes of it is the finding.
             killed = {s.step_id for s in (*before.steps, *after.steps) if "killed when" in s.reason}
             steps = dict.fromkeys(step.step_id for step in (*before.steps, *after.steps))
             for step_id in steps:
                 was, now = (
-                    sorted({aspect(step) for step in session.steps if step.step_id == step_id})
+                    sorted({aspect(s) for s in session.steps if s.step_id == step_id} - {""})
                     for session in (before, after)
                 )
-                if was != now and not (aspect is _ending and step_id in killed):
+                if was != now and step_id not in killed:
                     cause = Cause("schedule-dependent", case.plans[before.plan].bundle.id, step_id)
-                    told = [" and ".join(words) or "does not run" for words in (now, was)]
+                    told = [" and ".join(words) or nothing for words in (now, was)]
                     return {cause: f"it {told[0]}; without the delay it {told[1]}"}
     return {}
 
@@ -97,7 +97,7 @@ def _ending(step: StepRecord) -> str:
 
 def _effect(step: StepRecord) -> str:
     if not (call := step.call):
-        return "makes no call"
+        return ""
     if not call.function:
         return f"pays {call.value} wei to {call.to}"
     return f"calls {call.function.partition('(')[0]}({', '.join(map(show, call.arguments))})"

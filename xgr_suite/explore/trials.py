@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from xgr_suite.chain.network import Deployment
 from xgr_suite.checks.evidence import ChainEvidence
 from xgr_suite.devnet.embedded import EmbeddedNetwork
 from xgr_suite.devnet.gateway import host_of
@@ -24,10 +25,10 @@ from xgr_suite.runner.player import Player
 from xgr_suite.xdala.session import Process
 
 Branch = tuple[str, str, str]
-"""A session, a step, and `valid`, `invalid` or `aborted`."""
+"""A session, a step, and `valid`, `invalid`, `aborted` or, if it never ran, `killed`."""
 
-_FEWEST_PROCESSES = 200
-_MOST_PROCESSES = 2000
+_FEWEST_PROCESSES = 50
+_MOST_PROCESSES = 1000
 _TRIALS_KEPT = 256
 _STORIES_KEPT = 2000
 _PROCESSES_A_UNIT = 16
@@ -77,9 +78,8 @@ class Lab:
         self._down = set(map(host_of, self._surroundings.unreachable))
         self.book = runner.address_book(case)
         self._variables = runner.variables(case)
-        deployer = runner.deployer(case, self.book, None)
-        self._opening = (deployer.key(case.plans.values()), list(self.book.entries.values()))
-        self._deploy = lambda: deployer.deploy(case.plans.values())
+        key = runner.deployer(case, self.book, None).key(case.plans.values())
+        self._opening = (key, list(self.book.entries.values()))
         deployment = self._network.open_case(*self._opening, self._surroundings, self._deploy)
         self.book.add_deployment(case, deployment)
         self.panels = {where: Panel(rule) for where, rule in subject.rules.items()}
@@ -89,12 +89,18 @@ class Lab:
         self._stories: dict[Hashable, Symptoms] = {}
         self._recent: dict[Hashable, Trial] = {}
         self._stop_after = case.schedule.stop_after or _MOST_PROCESSES
-        self.first = self._play({})
+        self.first = self._play({}, self._stop_after)
         if not case.schedule.stop_after:
             # A process that loops for ever would otherwise spend the whole search doing so.
             ordinary = 0 if self.first.is_halted else self.first.processes
             self._stop_after = max(_FEWEST_PROCESSES, 2 * ordinary)
-            self.first = self._play({}) if self.first.is_halted else self.first
+            self.first = self._play({}, self._stop_after) if self.first.is_halted else self.first
+        self.effort = 0
+
+    def _deploy(self) -> Deployment:
+        case = self.subject.case
+        deployer = self.runner.deployer(case, self.runner.address_book(case), None)
+        return deployer.deploy(case.plans.values())
 
     def key(self, variation: Variation) -> tuple[tuple[int, str], ...]:
         """The same for all variations that come to the same. As text, since 1 equals True."""
@@ -116,7 +122,7 @@ class Lab:
             return self.first
         if not (trial := self._recent.pop(key, None)):
             knobs = (self.knobs[number] for number, _ in key)
-            trial = self._play({knob: variation[knob] for knob in knobs})
+            trial = self._play({knob: variation[knob] for knob in knobs}, self._stop_after)
             steady = without_jitter(trial.variation)
             # A step that is held back until a timer runs out is bound to race with that timer.
             is_staged = any(isinstance(knob.target, str) for knob in steady)
@@ -129,12 +135,16 @@ class Lab:
             del self._recent[next(iter(self._recent))]
         return trial
 
+    def at_length(self, variation: Variation) -> Trial:
+        """With room for a long loop to end."""
+        return self._play(variation, max(self._stop_after, _MOST_PROCESSES))
+
     def resume(self) -> None:
         """Call after the runner has used the chain."""
         self._network.memory.lose_track()
 
-    def _play(self, variation: Variation) -> Trial:
-        network, case = self._network, varied(self.subject, variation, self._stop_after)
+    def _play(self, variation: Variation, stop_after: int) -> Trial:
+        network, case = self._network, varied(self.subject, variation, stop_after)
         trial = Trial(variation, case, Improviser(self.endpoints, variation, self._down))
         surroundings = replace(
             self._surroundings, improvise=trial.improviser, schedule=case.schedule
@@ -212,7 +222,9 @@ def _story(process: Process) -> Hashable:
 def _ending(process: Process) -> str:
     if process.status == "done":
         return "valid" if process.valid else "invalid"
-    return "aborted" if process.status == "aborted" else ""
+    if process.status != "aborted":
+        return ""
+    return "aborted" if "running" in process.history else "killed"
 
 
 def without_jitter(variation: Variation) -> Variation:

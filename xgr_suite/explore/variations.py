@@ -154,10 +154,10 @@ def variation_of(row: ChainCase, subject: Subject, knobs: list[Knob]) -> Variati
 def in_words(variation: Variation, shown: Callable[[Any], str]) -> Iterator[str]:
     phrases: dict[str, list[str]] = {}
     for knob, value in variation.items():
+        parts = phrases.setdefault(knob.label, [])
         if isinstance(knob, Switch):
-            yield f"{knob.label} {knob.options[value].text}"
+            parts.append(knob.options[value].text)
         else:
             name = dotted(knob.path)
-            phrase = f"no {name}" if value is ABSENT else f"{name} = {shown(value)}"
-            phrases.setdefault(knob.label, []).append(phrase)
-    yield from (f"{label} {', '.join(parts)}" for label, parts in phrases.items())
+            parts.append(f"no {name}" if value is ABSENT else f"{name} = {shown(value)}")
+    return (f"{label} {', '.join(parts)}" for label, parts in phrases.items())
