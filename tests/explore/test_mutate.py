@@ -22,7 +22,7 @@ def test_survivors_are_listed_until_the_tests_are_sharp(project):
     assert done.returncode == 1
     assert done.stdout.splitlines() == [
         "SURVIVED gate  (p)",
-        "         `[n] >= 10` becomes `[n] > 10`",
+        "         >= becomes > in `[n] >= 10`",
         "         `[n] >= 10` is dropped",
         "         `[s] != '<'` is dropped",
         "",

@@ -10,6 +10,7 @@ from typing import get_args
 from xgr_suite.authoring.drafts import Drafts, slug
 from xgr_suite.chain.targets import NetworkChoice
 from xgr_suite.devnet.gateway import LOCAL_RPC
+from xgr_suite.errors import BadInputError
 from xgr_suite.explore import model
 from xgr_suite.explore.covering import as_test, covering_trials
 from xgr_suite.explore.findings import Examiner, finding_of
@@ -58,6 +59,10 @@ class Explorer:
 
     def explore(self, subjects: Sequence[Subject]) -> Exploration:
         """Ctrl-C ends the search early; what it had found is still confirmed and saved."""
+        for folder in (self.save, self.cover):
+            if folder and folder.exists() and not folder.is_dir():
+                remedy = "Name a folder to write scenarios into."
+                raise BadInputError("this is not a folder", place=str(folder), remedy=remedy)
         self._report = report = Exploration(seed=self.seed)
         self._findings: dict[Cause, Finding] = {}
         self._reached: dict[str, _Reached] = {}

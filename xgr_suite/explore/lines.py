@@ -14,12 +14,14 @@ from xgr_suite.results.wording import plural, printable
 from xgr_suite.xdala.process import finality
 
 _PATH_STEPS = 8
+_FAULTS_SHOWN = 20
 _NOTES_SHOWN = 15
 _SURVIVORS_SHOWN = 40
 
 
 def exploration_lines(report: Exploration, *, verbose: bool = False) -> Iterator[Text]:
-    for fault in report.faults:
+    faults = report.faults if verbose else report.faults[:_FAULTS_SHOWN]
+    for fault in faults:
         yield _heading("FAULT ", "bold red", fault)
         yield from _body(fault)
         if fault.result and verbose:
@@ -33,6 +35,7 @@ def exploration_lines(report: Exploration, *, verbose: bool = False) -> Iterator
         elif not fault.scenario:
             yield _labelled("saved", "no: a YAML scenario cannot hold this case")
         yield Text()
+    yield from more(len(report.faults) - len(faults), "-v lists all")
     notes = report.notes if verbose else report.notes[:_NOTES_SHOWN]
     for note in notes:
         yield _heading("note  ", "yellow", note)

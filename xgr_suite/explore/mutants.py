@@ -81,15 +81,16 @@ def _rule_edits(rule: Rule, document: Json) -> Iterator[_Edit]:
             continue
         is_bare = isinstance(document["rules"][index], str)
         path: KeyPath = ("rules", index) if is_bare else ("rules", index, "expression")
-        for kind, text in _swapped(source):
-            yield kind, f"`{source}` becomes `{text}`", path, text
+        for kind, change, text in _swapped(source):
+            yield kind, change, path, text
         if not _is_implied(source, rule):
             yield "drop-rule", f"`{source}` is dropped", ("rules", index), ABSENT
     for name, valid in BRANCHES.items():
         branch = rule.branch(valid)
         for key, value in branch.payload.items():
-            for kind, text in _swapped(value) if names_in(value) and is_expression(value) else ():
-                yield kind, f"{name} sets {key} to `{text}`", (name, "payload", key), text
+            is_computed = names_in(value) and is_expression(value)
+            for kind, change, text in _swapped(value) if is_computed else ():
+                yield kind, f"{name}.{key}: {change}", (name, "payload", key), text
         if branch.execution and branch.execution.to:
             what = branch.execution.function or "transfer"
             yield "drop-effect", f"{name} makes no {what}", (name, "execution"), ABSENT
@@ -101,11 +102,20 @@ def _rule_edits(rule: Rule, document: Json) -> Iterator[_Edit]:
             yield "move-boundary", change, (name, "waitSec"), wait // 2
 
 
-def _swapped(source: str) -> Iterator[tuple[MutationKind, str]]:
-    for token in _OPERATOR.finditer(source):
+def _swapped(source: str) -> Iterator[tuple[MutationKind, str, str]]:
+    """Each change of one operator: its kind, its description and the new expression."""
+    tokens = [token for token in _OPERATOR.finditer(source) if token[1]]
+    joints = [token for token in tokens if token[1] in _SWAPS["swap-logic"]]
+    for token in tokens:
+        # Of a long condition, only the clauses next to the operator are quoted.
+        start = max((joint.end() for joint in joints if joint.end() <= token.start()), default=0)
+        end = min((j.start() for j in joints if j.start() >= token.end()), default=len(source))
+        left, right = source[start : token.start()].lstrip(), source[token.end() : end].rstrip()
+        left, right = "… " * (start > 0) + left, right + " …" * (end < len(source))
         for kind, swaps in _SWAPS.items():
             if other := swaps.get(token[1]):
-                yield kind, source[: token.start()] + other + source[token.end() :]
+                changed = source[: token.start()] + other + source[token.end() :]
+                yield kind, f"{token[1]} becomes {other} in `{left}{token[1]}{right}`", changed
 
 
 def _is_implied(source: str, rule: Rule) -> bool:

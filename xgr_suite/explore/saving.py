@@ -154,7 +154,13 @@ class ReplayWriter(ScenarioWriter):
                 )
             case _:
                 step = super()._step(action)
-        return step | stated(payload=self.masker.value(step.get("payload")))
+        payload = references.map_strings(step.get("payload"), self._by_name)
+        return step | stated(payload=self.masker.value(payload))
+
+    def _by_name(self, text: str) -> str:
+        """An actor has another address wherever a key is stored for it."""
+        alias = self.lab.book.name(text)
+        return references.actor(alias) if alias in self.lab.book.aliases else text
 
 
 def _reply(reply: Reply) -> Json:

@@ -255,13 +255,15 @@ def _shape(subject: Subject) -> str:
 
     def fixed(action: actions.Action) -> Json:
         terms: Json = vars(action) | {"place": None}
+        if isinstance(action, actions.WaitForStep):  # where a row expects to get is no matter
+            return {"wait": action.session}
         given = terms.pop("payload", {}).items()
         return terms | {k: v for k, v in given if k[:1] == "_" or subject.flow.is_wiring(k)}
 
     case = subject.case
     bare = replace(case, mocks=[], actions=[])
     judged = [[invariant.place.data for invariant in case.invariants], case.intended, case.assumed]
-    return repr([case.file, stimulus(bare), list(map(fixed, case.actions)), judged])
+    return repr([case.file, stimulus(bare), all_aliases(case), *map(fixed, case.actions), judged])
 
 
 def _with_terms(subject: Subject, path: Path, settings: Settings) -> Subject:
