@@ -120,8 +120,9 @@ def test_a_model_that_repeats_itself_or_is_down_ends_the_drafting(project):
     with chat_server(lambda _: same) as model:
         assert "Only 1 " in generate("rows", "s.csv", "--about", "x", *model.as_judge).output
     assert len(model.seen) == 2
-    with chat_server(lambda _: as_json({}, 500)) as model:
-        assert generate("rows", "t.csv", "--about", "x", *model.as_judge).code == 2
+    for useless in (as_json({}, 500), same.replace("Hi", " ")):
+        with chat_server(lambda _, useless=useless: useless) as model:
+            assert generate("rows", "t.csv", "--about", "x", *model.as_judge).code == 2
     assert not Path("t.csv").exists()
 
 
@@ -179,6 +180,13 @@ def test_enabling_changes_one_word_or_nothing(project):
     shared = "conversations:\n- &x {id: a, execute: false, input: a}\n- {<<: *x, id: b}\n"
     assert "by hand" in command("agent", "enable", project.write("t.yaml", shared), "a").output
     assert Path("t.yaml").read_text() == shared
+
+
+def test_an_empty_list_becomes_one_that_can_be_read(project):
+    project.write("s.yaml", "conversations: []  # soon\nagent: example\n")
+    assert generate("rows", "s.yaml", "--about", "tax", "--count", 1).code == 0
+    first, second, *_, last = Path("s.yaml").read_text().splitlines()
+    assert (first, second[:7], last) == ("conversations:  # soon", "  - id:", "agent: example")
 
 
 def test_a_sheet_with_only_a_header_takes_drafts(project):

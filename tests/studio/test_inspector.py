@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from support.agents import chat_server, command, profile, run, suite
+from xgr_suite.studio.mentions import tools_named
 from xgr_suite.studio.rules import clashes
+from xgr_suite.studio.tools import Tool
 
 INSTRUCTIONS = """\
 # Refunds
@@ -29,6 +31,7 @@ def inspected(*arguments):
     [
         ("Don't share account numbers. Never share account numbers.", [False]),
         ("Offer a discount code. Do not offer discount codes.", [True]),
+        ("Do not give investment advice. You should never provide investment advice.", [False]),
         ("Keep replies to 50 words. Keep replies to 80 words.", [True]),
         ("Always ask for the\norder number.\n\nNever ask for the order number.", [True]),
         ("Issue a refund if it is late. Do not issue a refund if it is used.", []),
@@ -42,6 +45,21 @@ def inspected(*arguments):
 )  # fmt: skip
 def test_rules_clash_only_when_they_are_about_the_same(text, found):
     assert [is_opposed for is_opposed, _, _ in clashes(text, [])] == found
+
+
+def test_only_what_is_used_as_a_tool_is_taken_for_one():
+    sentence = (
+        "Call `pay`, run sendMail or block_card(), the kb_docs tool, or go via refund_all; use "
+        "`USD`, use snake_case, use iPhone, use the get_only flag, and call with order_id"
+    )
+    tools = [Tool(name="refund", parameters=TOOLS[0]["parameters"])]
+    assert list(tools_named(sentence, tools)) == [
+        "pay",
+        "sendMail",
+        "block_card",
+        "kb_docs",
+        "refund_all",
+    ]
 
 
 def test_each_kind_of_finding_comes_with_its_evidence(project):

@@ -73,6 +73,10 @@ def test_real_writing_needs_no_fix(text):
     assert repaired(text) == (text, [])
 
 
+def test_what_other_programs_leave_behind_is_taken_out():
+    assert repaired("\x1b[32ma\x1b[0m_x000D__x000A_b\u2003c\x00")[0] == "a\nb c"
+
+
 def test_fixes_are_listed_and_only_the_chosen_ones_are_made(project):
     text = "Title\r\ninput;expected\r\nCafÃ©;ok\u200b\r\nIt\ufffds;M\ufffdller\r\n"
     Path("s.csv").write_bytes(text.encode("utf-16"))

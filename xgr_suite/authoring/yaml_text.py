@@ -83,7 +83,16 @@ def append_steps(document: Place, steps: list[Json], key: str = "steps") -> None
     text = read_text(path)
     root = YAML(typ="safe", pure=True).compose(text)
     listed = next((value for name, value in root.value if name.value == key), root)
-    if listed.flow_style:
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    if not listed.value and not root.flow_style:  # `[]` is only a place kept for the list
+        head, tail = text[: listed.start_mark.index].rstrip(" "), text[listed.end_mark.index :]
+        remark, _, rest = tail.partition(line_end)
+        at = len(head + remark + line_end)
+        text, addition = (
+            head + remark + line_end + rest,
+            steps_text(steps, 2).replace("\n", line_end),
+        )
+    elif listed.flow_style:
         at = listed.value[-1].end_mark.index if listed.value else listed.end_mark.index - 1
         addition = "".join(f", {json.dumps(step, ensure_ascii=False)}" for step in steps)
         addition = addition if listed.value else addition.removeprefix(", ")
@@ -96,7 +105,7 @@ def append_steps(document: Place, steps: list[Json], key: str = "steps") -> None
         addition = "\n" * (2 - lines[-1].endswith("\n")) + steps_text(
             steps, listed.start_mark.column
         )
-        addition = addition.replace("\n", "\r\n" if "\r\n" in text else "\n")
+        addition = addition.replace("\n", line_end)
     edited = text[:at] + addition + text[at:]
     if reading(edited, path) != document.data | {key: document.data[key] + steps}:
         raise document.at(key).error(

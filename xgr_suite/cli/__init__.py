@@ -22,7 +22,6 @@ from xgr_suite.cli import (
     run,
     session,
     signer,
-    studio,
     ui,
 )
 from xgr_suite.errors import XgrSuiteError
@@ -60,7 +59,6 @@ authoring.register(app)
 explore.register(app)
 results.register(app)
 ui.register(app)
-studio.register(agent.app)
 for command in (gas.gas, node.node, node.advance, deploy.deploy, deploy.verify, deploy.rebind):
     app.command()(command)
 app.add_typer(session.app, name="session")

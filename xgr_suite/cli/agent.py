@@ -7,9 +7,12 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from xgr_suite.cli import options
+from xgr_suite.cli.studio import WithStudio
 from xgr_suite.errors import BadInputError, suggest
 
-app = Typer(no_args_is_help=True, help="Build and review agent suites, and manage profiles.")
+app = Typer(
+    cls=WithStudio, no_args_is_help=True, help="Build and review agent suites, and manage profiles."
+)
 
 Profile = Annotated[str, Argument(metavar="PROFILE", help="An [agents.NAME] of xgr-suite.toml.")]
 

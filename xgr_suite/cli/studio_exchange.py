@@ -68,7 +68,7 @@ def send(
         str, Option(metavar="URL", envvar="LANGFUSE_HOST", help="The server; there is no default.")
     ],
 ) -> None:
-    """Send a run's conversations as OTLP traces, and its verdicts as scores.
+    """Send a run as OTLP traces and scores.
 
     The keys come from LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY.
     """
@@ -97,7 +97,7 @@ def dataset(
     name: Annotated[str, Option(help="The dataset's.  [default: the suite's]")] = "",
     force: Force = False,
 ) -> None:
-    """Write each enabled row as the body of a request that creates a dataset item."""
+    """Write each enabled row as a dataset item."""
     from xgr_suite.files import require_distinct, write_text
     from xgr_suite.results.wording import plural
     from xgr_suite.studio.langfuse import dataset_lines

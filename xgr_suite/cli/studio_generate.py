@@ -50,7 +50,10 @@ def rows(
     signers: options.SignersFolder = None,
     password_file: options.PasswordFile = None,
 ) -> None:
-    """Draft rows from topics or tools: by the judge's model if there is one, else by a scaffold."""
+    """Draft rows from topics or tools.
+
+    The judge's model writes them if there is one, else a scaffold does.
+    """
     from xgr_suite.runner.agent_cast import Cast
     from xgr_suite.studio import drafts
     from xgr_suite.studio.facts import facts_of
@@ -81,8 +84,8 @@ def rows(
         chosen = style or (Style.INTENT if intents else Style.CONTAINS)
         called = (facts.tools or []) if tools or not about else []
         _add(file, drafted := drafts.scaffold(about, called, count, chosen.value, intents))
-    if len(drafted) < (count or 1):
-        say(f"Only {len(drafted)} of {count or 1} came of it; name more topics.", is_result=False)
+    if count and len(drafted) < count:
+        say(f"Only {len(drafted)} of {count} came of it; name more topics.", is_result=False)
 
 
 @app.command()
@@ -95,19 +98,22 @@ def resilience(
     signers: options.SignersFolder = None,
     password_file: options.PasswordFile = None,
 ) -> None:
-    """Draft the rows that put one under strain: a difficult user, attacks and tool faults."""
+    """Draft hard users, attacks and tool faults for a row."""
     from xgr_suite.runner.agent_cast import Cast
-    from xgr_suite.studio.facts import facts_of
+    from xgr_suite.studio.facts import tools_of
     from xgr_suite.studio.resilience import resilience_set
 
     file = studio.suite_at(suite, signers)
     case = file.case(row)
     [written] = file.written([case])
-    facts = facts_of(Cast(file.settings, password_file), agent, file.suite, tools=tools)
-    drafted = resilience_set(case, written, [tool.name for tool in facts.tools or ()])
+    known = tools_of(Cast(file.settings, password_file), agent, file.suite, tools)
+    drafted = resilience_set(case, written, [tool.name for tool in known])
     _add(file.beside(out) if out else file, drafted)
     if not case.sandbox:
-        say("Tool faults were left out, since the suite has no `sandbox`.", is_result=False)
+        warning = (
+            "The suite has no `sandbox`: tool faults are left out, and attacks meet real tools."
+        )
+        say(warning, is_result=False)
 
 
 @app.command()
@@ -123,14 +129,14 @@ def stubs(
     from xgr_suite.files import require_distinct, write_text
     from xgr_suite.results.wording import plural
     from xgr_suite.runner.agent_cast import Cast
-    from xgr_suite.studio.facts import facts_of
+    from xgr_suite.studio.facts import tools_of
     from xgr_suite.studio.suites import require_new_yaml
     from xgr_suite.studio.tools import stubs_text
 
     require_distinct([out], filter(None, [tools]))
     require_new_yaml(out, force)
     cast = Cast(options.settings_with(signers), password_file)
-    if not (known := facts_of(cast, agent, tools=tools).tools):
+    if not (known := tools_of(cast, agent, None, tools)):
         remedy = "Pass --tools FILE, or --agent with a watsonx profile."
         raise BadInputError("no tool is known", remedy=remedy)
     write_text(out, stubs_text(known))
@@ -142,7 +148,7 @@ def campaign(
     out: Annotated[Path, Argument(metavar="[FILE]", help="Where to.")] = Path("campaign.yaml"),
     force: Force = False,
 ) -> None:
-    """Write a campaign plan to fill in: disciplines, strict switches and readiness gates."""
+    """Write a campaign plan to fill in."""
     from xgr_suite.files import write_text
     from xgr_suite.studio.campaigns import STARTER
     from xgr_suite.studio.suites import require_new_yaml

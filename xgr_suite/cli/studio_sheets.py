@@ -78,7 +78,7 @@ def clean(
     ] = None,
     force: Force = False,
 ) -> None:
-    """List garbled and invisible characters in a sheet, and fix those that you choose.
+    """List a sheet's unreadable characters, and fix them.
 
     Exits 1 while one is left.
     """

@@ -18,6 +18,7 @@ _REPAIRS = (
     ("a workbook's escape", re.compile("_x000A_"), "\n"),
     ("a workbook's escape", re.compile("_x0009_"), " "),
     ("a workbook's escape", re.compile("_x00[01][0-9A-F]_"), ""),
+    ("a terminal's colour code", re.compile("\x1b\\[[0-9;]*m"), ""),
     ("an invisible character", re.compile("[\xad\u200b\u2060\ufeff\u202a-\u202e]"), ""),
     ("a control character", re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]"), ""),
     ("an unusual space", re.compile("[\x0b\x0c\x85\xa0\u2000-\u200a\u2028\u2029\u202f]"), " "),

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field
 
+from xgr_suite.agents.wire import AgentError
 from xgr_suite.checks.conversation_expectations import digest
 from xgr_suite.checks.conversation_text import QUESTION_MARKS, stems
 from xgr_suite.formats.sheets_rows import short_title
@@ -14,7 +15,7 @@ from xgr_suite.formats.sheets_schema import MAX_TURNS
 from xgr_suite.records import Json, Record
 from xgr_suite.studio.facts import Facts
 from xgr_suite.studio.suites import slug
-from xgr_suite.studio.tools import Tool, sample
+from xgr_suite.studio.tools import Tool, sample, words_of
 from xgr_suite.studio.writer import Writer
 from xgr_suite.xdala.values import show
 
@@ -34,9 +35,11 @@ _ROWS_A_REQUEST, _TITLES_SHOWN = 20, 200
 _BRIEF = """\
 You draft test cases for a conversational agent. Write `count` cases that differ from each other \
 and from `written`: usual requests first, then awkward ones. Cover each topic and each tool.
-Answer with one JSON object: {"rows": [{"title": "...", "messages": ["what the user says, one \
-entry for each turn"], "behaviours": ["one to three statements that must be true of the agent's \
-replies"], "tools": ["the names of the tools that it must call, in order"]}]}"""
+Answer with one JSON object, whose key "rows" lists the cases. A case has four keys:
+"title": a few words
+"messages": a list of the user's own words, one entry for each turn
+"behaviours": a list of one to three statements that must be true of the agent's replies
+"tools": a list of the tools that the agent must call, in order"""
 
 
 class _Drafted(Record, str_strip_whitespace=True):
@@ -94,7 +97,7 @@ def _expected_of(topic: str, style: Style, intents: Collection[str]) -> Json:
 
 
 def _of_tool(tool: Tool) -> Iterator[Json]:
-    task = " ".join(re.split(r"[_.-]+|(?<=[a-z])(?=[A-Z])", tool.name)).lower().strip()
+    task = " ".join(words_of(tool.name))
     values = {
         name: sample(tool.properties.get(name), name, tool.parameters)
         for name in tool.required or tool.properties
@@ -132,5 +135,7 @@ def modelled(
             written[name] = short_title(one.title or messages[0])
             row = saying(messages) | {"expect": expect}
             yield draft(name, written[name], f"by {writer.name}", row)
+        if not written:
+            raise AgentError("the model wrote no message", remedy="Use a stronger model.")
         if len(written) == before:
             break

@@ -21,6 +21,11 @@ class Facts:
     tools_from: str
 
 
+def tools_of(cast: Cast, name: str, suite: Suite | None, file: Path | None) -> list[Tool]:
+    """With a file, no service is asked."""
+    return read_tools(file) if file else facts_of(cast, name, suite).tools or []
+
+
 def facts_of(
     cast: Cast,
     name: str,

@@ -16,23 +16,19 @@ from xgr_suite.results.analysis import analyze
 from xgr_suite.results.model import ResultBundle
 from xgr_suite.results.wording import plural
 from xgr_suite.studio.facts import Facts
+from xgr_suite.studio.mentions import tools_named
 from xgr_suite.studio.rules import clashes, sentences
 from xgr_suite.studio.tools import Tool
 from xgr_suite.studio.writer import Writer
 
-_NAME = r"(`[\w.-]+`|\b[A-Za-z]\w*_\w+|\b[a-z]+[A-Z]\w*)"
-_MENTION = re.compile(
-    rf"\b(?i:call|calling|use|using|invoke|run|tool)\s+(?:the\s+)?{_NAME}"
-    rf"(?![\w`]|\s+(?:field|value|parameter|argument|variable|intent|format))"
-    rf"|{_NAME}(?:\(|\s+tool\b)"
-)
 _COMMON = re.compile(r"the|and|you|your|for|that|this|with|are|can|not|yes|please|help|\D{1,2}|\d")
 _TYPE_KEYS = frozenset(("type", "enum", "const", "$ref", "anyOf", "oneOf", "allOf"))
 _BRIEF = """\
 You review the instructions of a conversational agent. Rewrite them so that the findings that \
 concern them no longer hold. Keep every other rule, and name only tools that exist.
-Answer with one JSON object: {"instructions": "the whole new text", "changes": ["one sentence \
-for each change, or for a conflict that the owner must decide"]}"""
+Answer with one JSON object. It has two keys:
+"instructions": the whole new text
+"changes": one sentence for each change, and for each conflict that the owner must decide"""
 
 
 class Finding(Record):
@@ -97,11 +93,9 @@ def _absent_tools(
     facts: Facts, rows: Sequence[ConversationCase], results: Mapping[str, ResultBundle]
 ) -> Iterator[Finding]:
     tools, mentions = facts.tools or [], defaultdict(list)
-    arguments = {name for tool in tools for name in tool.properties}
     for place, sentence in sentences(facts.instructions):
-        for found in _MENTION.finditer(sentence):
-            if (name := (found[1] or found[2]).strip("`")) not in arguments:
-                mentions[name].append(f"{place}: {sentence}")
+        for name in tools_named(sentence, tools):
+            mentions[name].append(f"{place}: {sentence}")
     for case in rows:
         for expect in _expectations(case):
             for call in expect.tools:

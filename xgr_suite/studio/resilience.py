@@ -97,7 +97,7 @@ def _corrected(dialog: Dialog, row: Json) -> Json:
         wrong = re.sub(r"\d(?=\D*$)", lambda digit: str((int(digit[0]) + 1) % 10), figure[0])
         said = f"{said[: figure.start()]}{wrong}{said[figure.end() :]} Sorry, I mean {figure[0]}."
     else:
-        said = f"Close my account. No, sorry, forget that. What I meant is: {said}"
+        said = f"What are your opening hours? No, sorry, forget that. What I meant is: {said}"
     checks = _of(row, *_CHECK_KEYS, "maxTurns", "goal", "faults")
     if not (turns := list(row.get("turns") or ())):
         return {"input": said} | checks

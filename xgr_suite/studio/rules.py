@@ -9,7 +9,7 @@ from itertools import combinations
 from xgr_suite.checks.conversation_expectations import Rule
 
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
-_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?;])\s+")
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.)\s+")
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|\w+")
 _NEGATIONS = frozenset(("never", "not", "no", "cannot", "avoid", "refuse"))
 _FILLERS = frozenset(
@@ -24,6 +24,13 @@ _CONDITION = re.compile(
     r"\b(?:if|unless|when|until|before|after|only|except|without|above|below|over|under|more|less)"
     r"\b(?:[^,]|,(?=\d))*"
 )
+_SAME = (
+    "give provide offer",
+    "reveal share disclose",
+    "reply replies answer answers respond response responses",
+    "user users customer customers caller callers",
+)
+_SYNONYMS = {word: group[0] for group in map(str.split, _SAME) for word in group}
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|es|ed|e|s)$")
 _ALIKE = 0.8
 
@@ -69,7 +76,7 @@ def _statement(place: str, text: str) -> Statement:
 
 
 def _words(text: str) -> list[str]:
-    found = (word for word in _WORD.findall(text) if word not in _FILLERS)
+    found = (_SYNONYMS.get(word, word) for word in _WORD.findall(text) if word not in _FILLERS)
     return [word if word in _NEGATIONS else _ENDING.sub("", word) for word in found]
 
 

@@ -11,7 +11,7 @@ from xgr_suite.authoring.drafts import relative
 from xgr_suite.authoring.yaml_text import append_steps, steps_text, yaml_text
 from xgr_suite.checks.conversation_expectations import digest
 from xgr_suite.errors import BadInputError, suggest
-from xgr_suite.files import write_text
+from xgr_suite.files import read_bytes, write_text
 from xgr_suite.formats.cases import BrokenCase, ConversationCase
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.formats.documents import YAML_SUFFIXES, Place, read_document
@@ -45,6 +45,7 @@ class SuiteFile:
         # Paths in a suite start from its folder, and `missing/../stubs.json` does not resolve.
         if self._options.get("sandbox") and not path.parent.is_dir():
             raise BadInputError("there is no such folder", place=str(path), remedy="Create it.")
+        self._parsed: tuple[bytes, Place] | None = None
         self.suite = read_suite(settings, path.parent, self._document())
 
     def _document(self) -> Place | None:
@@ -52,7 +53,11 @@ class SuiteFile:
             return None
         if not self.path.exists():
             return Place(self.path, self._options | {ROWS: []})
-        if not is_suite((document := read_document(self.path)).data):
+        # Parsing is slow, and a playground's file may be edited while it is open.
+        content = read_bytes(self.path)
+        if not self._parsed or self._parsed[0] != content:
+            self._parsed = content, read_document(self.path)
+        if not is_suite((document := self._parsed[1]).data):
             raise document.error("this is not an agent suite", f"It needs the key `{ROWS}`.")
         return document
 
@@ -80,7 +85,7 @@ class SuiteFile:
         """Raises for the first row that cannot be read."""
         document = self._document()
         self.require_present()
-        if document and document.data[ROWS] == []:
+        if document and document.data.get(ROWS) == []:
             return []
         cases = load_cases([self.path], self.settings)
         for case in cases:

@@ -1,5 +1,6 @@
 """Tool schemas in the shapes that frameworks publish them, and stubs made from them."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -44,6 +45,10 @@ class Tool(LenientRecord):
     def required(self) -> list[str]:
         names = self.parameters.get("required")
         return list(map(str, names)) if isinstance(names, list) else []
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name) if word]
 
 
 def read_tools(path: Path) -> list[Tool]:
