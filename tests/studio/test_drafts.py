@@ -199,6 +199,7 @@ def test_a_sheet_with_only_a_header_takes_drafts(project):
     [
         ("rows s.yaml", "nothing to draft from"),
         ("rows book.xlsx --about x", "would lose its formats"),
+        ("rows ragged.csv --about x", "has 3 cells"),
         ("rows s.txt --about x", "not an agent suite"),
         ("resilience desk.yaml 9", "there is no row '9'"),
         ("resilience gone.yaml 1", "no such file"),
@@ -213,6 +214,7 @@ def test_a_sheet_with_only_a_header_takes_drafts(project):
 )
 def test_a_mistake_is_explained_and_writes_nothing(project, desk, arguments, message):
     project.write("odd.json", [{"name": "a b"}])
+    project.write("ragged.csv", "execute,input\nNO,a,b\n")
     write_sheets(Path("book.xlsx"), [("S", [["input"], ["a"]])])
     before = {path: path.read_bytes() for path in Path().iterdir()}
     done = generate(*arguments.split())

@@ -19,6 +19,9 @@ class CsvFile:
 
     def append(self, rows: Sequence[Mapping[str, str]]) -> None:
         """By header. A column that is not there yet is added at the right."""
+        # New columns would give a ragged row's stray cells a meaning.
+        for error in filter(None, (row.error for row in self._table.rows)):
+            raise error
         known = self._table.headers
         added = [
             name for name in dict.fromkeys(k for row in rows for k in row) if name not in known
