@@ -23,6 +23,8 @@ def test_our_examples_their_settings_and_their_result_validate(project):
     scenarios = [data for data in examples if "bundles" in data]
     assert len(scenarios) >= 6
     assert [fault for data in scenarios for fault in faults("scenario", data)] == []
+    suites = [data for data in examples if "conversations" in data]
+    assert [faults("suite", data) for data in suites] == [[], []]
     assert faults("settings", tomllib.loads((project.folder / "xgr-suite.toml").read_text())) == []
     project.write("failing.yaml", one_step({"rules": ["false"]}))
     project.write("broken.json", "{")
@@ -53,6 +55,7 @@ def test_xgrs_route_file_validates(corpus):
             one_step({}, mocks={"/a": [{"status": "$code"}]}),
             one_step({}, mocks={"/a": [{"stauts": 200}]}),
         ),
+        ("suite", {"conversations": [{"input": 7}]}, {"conversations": [{"inptu": "Hi"}]}),
         ("mocks", {"routes": [{"path": "/a", "responses": [{}]}]}, {"routes": [{"path": "/a"}]}),
         ("settings", {"allow_hosts": []}, {"root": "."}),
     ],

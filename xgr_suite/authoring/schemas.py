@@ -7,6 +7,7 @@ from pydantic.json_schema import models_json_schema
 
 from xgr_suite.errors import BadInputError, suggest
 from xgr_suite.formats.mocks import RouteFile
+from xgr_suite.formats.sheets_schema import RowEntry, SuiteFile
 from xgr_suite.formats.yaml_schema import STEP_MODELS, MockReply, ScenarioFile
 from xgr_suite.records import Json
 from xgr_suite.results.model import ResultBundle
@@ -45,6 +46,15 @@ def _or_named(schema: Json) -> Json:
     return notes | {"anyOf": [{k: v for k, v in schema.items() if k not in notes}, _NAMED]}
 
 
+def _suite() -> Json:
+    """The model leaves rows open, so that one bad row does not take the others with it."""
+    refs, whole = models_json_schema([(SuiteFile, "validation"), (RowEntry, "validation")])
+    schema: Json = whole["$defs"].pop(SuiteFile.__name__)
+    rows = {"type": "array", "items": refs[RowEntry, "validation"]}
+    schema["properties"]["conversations"]["anyOf"] = [{"type": "string"}, rows]
+    return schema | whole
+
+
 def _settings() -> Json:
     schema = Settings.model_json_schema()
     for name, field in Settings.model_fields.items():
@@ -55,6 +65,7 @@ def _settings() -> Json:
 
 SCHEMAS: dict[str, Callable[[], Json]] = {
     "scenario": _scenario,
+    "suite": _suite,
     "mocks": RouteFile.model_json_schema,
     "settings": _settings,
     "result": ResultBundle.model_json_schema,

@@ -62,7 +62,9 @@ def validate(
 
 
 def schema(
-    name: Annotated[str, Argument(metavar="NAME", help="scenario, mocks, settings or result.")],
+    name: Annotated[
+        str, Argument(metavar="NAME", help="scenario, suite, mocks, settings or result.")
+    ],
 ) -> None:
     """Print a JSON Schema for editors and other tools."""
     import json
