@@ -50,7 +50,7 @@ class Starter:
             )
         if self._needed("${var:"):
             notes.append("Fill in `variables`, or move them to xgr-suite.toml.")
-        if routes := list(dict.fromkeys(self._routes())):
+        if routes := list(dict.fromkeys(self.routes())):
             notes += ["Its rules call APIs. Answer them by adding:", "mocks:"]
             notes += [f"  {route}: {{body: {{}}}}" for route in routes]
         return "".join(f"# {printable(note)}\n" for note in notes) + yaml_text(self._data(folder))
@@ -99,7 +99,7 @@ class Starter:
             steps += [child for child in dict.fromkeys(later) if child not in steps]
         return steps
 
-    def _routes(self) -> Iterator[str]:
+    def routes(self) -> Iterator[str]:
         samples = self._payload()
         for rule in self.outline.rules.values():
             for call in rule.api_calls:

@@ -1,0 +1,1 @@
+"""`xgr-suite ui`: a REST API over the project folder, and a page that uses it."""

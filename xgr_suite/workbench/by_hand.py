@@ -1,0 +1,152 @@
+"""A scenario's contracts on a private node, where the user starts, wakes and jumps the clock."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from xgr_suite.authoring.loading import chain_cases
+from xgr_suite.chain import sessions
+from xgr_suite.chain.network import Deployment
+from xgr_suite.chain.targets import NetworkChoice
+from xgr_suite.devnet.node import Node
+from xgr_suite.errors import BadInputError, suggest
+from xgr_suite.formats import references
+from xgr_suite.formats.actions import StartSession
+from xgr_suite.formats.cases import ChainCase
+from xgr_suite.formats.names import signing_aliases
+from xgr_suite.records import Json
+from xgr_suite.results.html.case_data import case_data
+from xgr_suite.runner import deployments
+from xgr_suite.runner.addresses import AddressBook
+from xgr_suite.runner.blanks import blank_result
+from xgr_suite.runner.chain_runner import ChainRunner, redacted
+from xgr_suite.runner.connection import open_chain, signers_on, surroundings_of
+from xgr_suite.runner.recording import StartedSession, graph_of, record_session
+from xgr_suite.runner.redaction import Redactor, secrets_in_payload
+from xgr_suite.settings import Settings
+
+
+@dataclass
+class _Table:
+    """Everything that is laid out for one case."""
+
+    case: ChainCase
+    node: Node
+    runner: ChainRunner
+    book: AddressBook
+    deployment: Deployment
+    sessions: dict[str, StartedSession] = field(default_factory=dict)
+    secrets: list[str] = field(default_factory=list)
+
+    @property
+    def starts(self) -> dict[str, StartSession]:
+        return {a.session: a for a in self.case.actions if isinstance(a, StartSession)}
+
+    def session(self, name: str) -> StartedSession:
+        if name not in self.sessions:
+            raise BadInputError(f"there is no session {name!r}", remedy="Start it first.")
+        return self.sessions[name]
+
+
+class HandChain:
+    def __init__(self, password_file: Path | None) -> None:
+        self._password_file = password_file
+        self._turn = threading.RLock()
+        self._resources = ExitStack()
+        self._table: _Table | None = None
+
+    def open(self, path: Path, settings: Settings) -> None:
+        case = chain_cases([path], settings)[0]
+        with self._turn, ExitStack() as resources:
+            self.close()
+            node = resources.enter_context(Node(settings.devnet, surroundings_of(settings)))
+            choice = NetworkChoice(rpc_url=node.url)
+            runner = open_chain([case], settings, choice, self._password_file, resources)
+            assert runner.reuse
+            runner.reuse.records = runner.reuse.records.draft()
+            around = runner.surroundings
+            runner.surroundings = replace(
+                around,
+                mocks=[*around.mocks, *case.mocks],
+                unreachable=[*around.unreachable, *case.unreachable],
+            )
+            book, deployment = runner.address_book(case), deployments.deploy(runner, case)
+            book.add_deployment(case, deployment)
+            self._table = _Table(case, node, runner, book, deployment)
+            self._resources = resources.pop_all()
+
+    def close(self) -> None:
+        with self._turn:
+            self._table = None
+            self._resources.close()
+
+    def start(self, name: str) -> None:
+        """As the scenario's own `start` step of that name would."""
+        with self._opened() as table:
+            if name not in table.starts:
+                raise BadInputError(f"unknown start {name!r}", remedy=suggest(name, table.starts))
+            start = table.starts[name]
+            starter = table.runner.signers.accounts[start.starter]
+            key = sessions.start_session(
+                table.runner.network,
+                starter,
+                table.deployment.plans[start.plan],
+                start.step_id,
+                table.book.resolve(start.payload, start.plan),
+                start.max_total_gas,
+            )
+            graph, _ = graph_of(table.case.plans[start.plan].bundle)
+            table.sessions[name] = StartedSession(name, starter, key, start.plan, graph)
+            table.book.entries[references.session_id(name)] = str(key.session_id)
+            table.book.entries[references.session_owner(name)] = key.owner
+
+    def wake(self, name: str, step_id: str, alias: str, payload: Json) -> int:
+        with self._opened() as table:
+            runner, session = table.runner, table.session(name)
+            signers = runner.signers
+            if alias not in signers.accounts:
+                signers = signers_on(runner.target, runner.settings, self._password_file, [alias])
+            table.secrets += secrets_in_payload(payload)
+            known = table.book.entries
+            payload = references.map_strings(
+                payload, lambda s: known.get(references.actor(s[1:]), s) if s[:1] == "$" else s
+            )
+            return sessions.wake_step(
+                runner.network, signers.accounts[alias], session.key, step_id, payload
+            )
+
+    def advance(self, seconds: int) -> None:
+        with self._opened() as table:
+            table.runner.network.pass_time(seconds)
+
+    def view(self) -> Json | None:
+        with self._turn:
+            if not (table := self._table):
+                return None
+            case, result = table.case, blank_result(table.case)
+            result.addresses = table.book.entries
+            for session in table.sessions.values():
+                result.sessions.append(record_session(session, table.runner.network, table.book)[0])
+                result.graphs[session.graph] = graph_of(case.plans[session.plan_key].bundle)[1]
+            result = Redactor(table.secrets).case(redacted(result, case, table.book))
+            return {
+                "path": case.file.as_posix(),
+                "now": table.node.now(),
+                "starts": list(table.starts),
+                "aliases": list(dict.fromkeys([*signing_aliases(case), *case.actors])),
+                "waiting": [
+                    {"session": session.name, "graph": session.graph, "step": step_id}
+                    for session in result.sessions
+                    for step_id in {s.step_id: 0 for s in session.steps if s.status == "waiting"}
+                ],
+                "case": case_data(result),
+            }
+
+    @contextmanager
+    def _opened(self) -> Iterator[_Table]:
+        with self._turn:
+            if not self._table:
+                raise BadInputError("no chain is open", remedy="Open one for a scenario first.")
+            yield self._table
