@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,17 @@ def corpus():
     if not (folder := os.environ.get("XGR_SUITE_CORPUS")):
         pytest.skip("set XGR_SUITE_CORPUS to the folder of XGR's exported files")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the session: while Playwright is open, nothing else can start an event loop."""
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("install chromium to test the HTML report and the workbench")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
