@@ -1,6 +1,7 @@
 """`explore` as a user meets it: what it prints, writes and refuses."""
 
 import json
+import signal
 from itertools import combinations
 from textwrap import dedent
 
@@ -113,10 +114,14 @@ def test_no_host_is_called_and_no_secret_is_written(project, monkeypatch):
     assert project.run(fault.saved)[0].status == "failed"
 
 
-def test_an_interrupted_search_keeps_what_it_had_found(project):
+def test_an_interrupted_search_keeps_what_it_had_found(project, request):
+    # A test run that was started in the background ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+
     def stop(_title, _runs, faults):
         if faults:
-            raise KeyboardInterrupt
+            signal.raise_signal(signal.SIGINT)
 
     path = project.write("split.yaml", process({"split": {}}, {"split": SPLIT}, {"parts": 4}))
     with pytest.raises(KeyboardInterrupt):

@@ -1,10 +1,13 @@
 """`explore` from end to end: one search for each subject, and one list of what they found."""
 
+import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
+from types import FrameType
 from typing import get_args
 
 from xgr_suite.authoring.drafts import Drafts, slug
@@ -33,6 +36,23 @@ def offline(settings: Settings) -> Settings:
     outside = [name for name, target in settings.rpcs.items() if target != LOCAL_RPC]
     unreachable = [*settings.unreachable, *outside]
     return settings.model_copy(update={"allow_hosts": [], "unreachable": unreachable})
+
+
+@contextmanager
+def _noted_interrupts() -> Iterator[list[int]]:
+    """The first Ctrl-C is only noted. Raised in Hypothesis's collector hook, it would be lost."""
+    noted: list[int] = []
+
+    def note(number: int, frame: FrameType | None) -> None:
+        noted.append(number)
+        if len(noted) > 1:
+            signal.default_int_handler(number, frame)
+
+    is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    with ExitStack() as undo:
+        if is_usual and threading.current_thread() is threading.main_thread():
+            undo.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, note))
+        yield noted
 
 
 @dataclass
@@ -89,11 +109,16 @@ class Explorer:
     def _search(self, lab: Lab) -> None:
         subject, source = lab.subject, lab.subject.source
         search = Search(lab, self.seed, self.runs)
-        search.on_progress = lambda: self.on_progress(
-            source.title, lab.runs, sum(cause.is_fault for cause in search.found)
-        )
+
+        def between_runs() -> None:
+            self.on_progress(source.title, lab.runs, sum(cause.is_fault for cause in search.found))
+            if interrupts:
+                raise KeyboardInterrupt
+
+        search.on_progress = between_runs
         try:
-            search.go()
+            with _noted_interrupts() as interrupts:
+                search.go()
         except KeyboardInterrupt:
             self._report.interrupted = search.is_cut_short = True
             lab.runner.network.close()  # it may be in the middle of an exchange

@@ -15,7 +15,7 @@ from xgr_suite.xdala.settlement import Settlement
 from xgr_suite.xdala.step import Evaluation
 from xgr_suite.xdala.world import Sources
 
-_STEPS_KEPT = 20_000
+_STEPS_KEPT = 10_000
 
 
 @dataclass

@@ -65,9 +65,8 @@ def _notes(session: SessionRecord, process: str, is_halted: bool) -> Iterator[tu
                 detail = f"{step.step_id} sent it, but {sent.problem.removeprefix(_NOBODY)}"
                 yield Cause("lost-wake-up", process, step.step_id, sent.step_id), detail
     if is_halted and any(step.status in LIVE for step in session.steps):
-        [(step_id, turns)] = Counter(step.step_id for step in session.steps).most_common(1)
-        detail = f"it was still alive after {len(session.steps)} processes, {turns} at {step_id}"
-        yield Cause("never-ends", process), detail
+        [(step_id, _)] = Counter(step.step_id for step in session.steps).most_common(1)
+        yield Cause("never-ends", process), f"it keeps coming back to {step_id}"
 
 
 def difference(case: ChainCase, usual: ChainEvidence, delayed: ChainEvidence) -> Symptoms:

@@ -29,7 +29,8 @@ Branch = tuple[str, str, str]
 
 _FEWEST_PROCESSES = 50
 _MOST_PROCESSES = 1000
-_TRIALS_KEPT = 256
+_TRIALS_KEPT = 16
+"""More would outlive the young generation, and cost the collector more than they save."""
 _STORIES_KEPT = 2000
 _PROCESSES_A_UNIT = 16
 
