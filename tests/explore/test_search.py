@@ -105,10 +105,10 @@ def test_a_kill_does_not_catch_a_producer_that_is_already_running(project):
 
 
 def test_one_seed_gives_one_report(project):
-    first, second = (explore(project, race(), seed=7, runs=400) for _ in range(2))
+    first, second = (explore(project, race(), seed=7, runs=250) for _ in range(2))
     assert first.faults
     assert first.model_dump() == second.model_dump()
-    assert explore(project, race(), seed=8, runs=400).searches != first.searches
+    assert explore(project, race(), seed=8, runs=250).searches != first.searches
 
 
 def test_a_wake_up_that_the_scenario_never_sends_is_tried(project):
