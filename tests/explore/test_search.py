@@ -96,7 +96,7 @@ def race():
 
 
 def test_a_kill_does_not_catch_a_producer_that_is_already_running(project):
-    report = explore(project, race(), runs=None, save="found")
+    report = explore(project, race(), save="found")
     [fault] = report.faults
     assert fault.changes == ["it starts with n = 42", "API call api takes 4s"]
     assert project.run(fault.saved)[0].status == "failed"

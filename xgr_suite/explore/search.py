@@ -123,6 +123,8 @@ class Search:
             self.branches.update(trial.branches)
             self._to_sweep.append(self._sweep(variation, new))
             self._to_combine.append(other | variation for other in self._milestones * is_brief)
+            # A step that is new may race with any other of its run.
+            self._to_combine.append(self._switched(variation, list(trial.views) * is_brief))
             # A run that loops is slow, and so is every run that is made from it.
             self._milestones += [variation] * is_brief
         is_new_path = self._keep_path(trial, bool(new))
@@ -185,7 +187,11 @@ class Search:
                 for value in knob.fitting(values.edges(knob.kind)):
                     if knob.kind in values.NUMERIC:
                         self._steering.stretch(self._run(variation), knob, value)
-            elif isinstance(knob, Switch) and set(knob.steps) & set(steps):
+        yield from self._switched(variation, steps)
+
+    def _switched(self, variation: Variation, steps: list[Where]) -> Iterator[Variation]:
+        for knob in self.lab.knobs:
+            if isinstance(knob, Switch) and not set(knob.steps).isdisjoint(steps):
                 yield from (variation | {knob: option} for option in range(len(knob.options)))
 
     def _at_random(self) -> Variation:
