@@ -29,6 +29,8 @@ RISES = {"balance": "0x" + "22" * 20, "change": "$pay.amount"}
         ({}, {"always": [RISES]}, "pending", "$pay.amount has no value"),
         ({"amount": 5}, {"never": [PAID]}, "failed", "pay #1 valid is true"),
         ({"amount": 0}, {"never": [PAID]}, "passed", ""),
+        ({"amount": 0}, {"never": ["pay"]}, "passed", ""),
+        ({"amount": 10}, {"if": ["pay"], "then": [RISES]}, "failed", 'expected "10", got "9"'),
     ],
 )
 def test_an_invariant_is_judged_at_the_end(project, payload, terms, status, reason):
@@ -43,6 +45,7 @@ def test_an_invariant_is_judged_at_the_end(project, payload, terms, status, reas
     [
         ({"if": [PAID]}, "does not say what must hold"),
         ({"always": [{"advance": "1h"}]}, "only looks"),
+        ({"never": ["pya"]}, "unknown step 'pya'"),
         ({"always": [{"expect": "p"}]}, "checks nothing"),
         ({"always": [RISES | {"change": "$pay.amont"}]}, "unknown name $pay.amont"),
         ({"always": [RISES | {"balance": "$pay.amount"}]}, "not where to look"),
@@ -51,6 +54,12 @@ def test_an_invariant_is_judged_at_the_end(project, payload, terms, status, reas
 def test_a_malformed_invariant_is_refused(project, terms, message):
     scenario = process({"pay": {}}, {"pay": PAY}, invariants=[{"name": "it"} | terms])
     assert message in project.scenario(scenario).error.message
+
+
+def test_an_invariant_without_a_name_is_called_by_what_it_says(project):
+    scenario = process({"pay": {}}, {"pay": PAY}, {"amount": 5}, invariants=[{"never": ["pay"]}])
+    [check] = project.scenario(scenario).checks
+    assert (check.status, check.label) == ("failed", 'invariant "never pay"')
 
 
 def test_an_effect_repeats_when_two_paths_lead_to_it(project):

@@ -76,6 +76,15 @@ def test_gates_in_a_row_are_opened_through_renamed_values_and_answers(project):
     assert project.run(fault.saved)[0].status == "failed"
 
 
+def test_a_divisor_is_made_zero_in_the_arm_that_uses_it(project):
+    rate = "([tier].startsWith('vip-') && size([tier]) == 7) ? 1200 / ([months] - 41) : 5"
+    rule = {"payload": inputs(tier="string", months="int64"), "onValid": {"payload": {"r": rate}}}
+    rule["rules"] = ["[months] >= 6 && [months] <= 72"]
+    scenario = process({"quote": {}}, {"quote": rule}, {"tier": "std", "months": 12})
+    [fault] = explore(project, scenario).faults
+    assert (fault.kind, "months = 41" in fault.changes[0]) == ("hard-error", True)
+
+
 def race():
     sources = [{"node": "ship", "when": "valid"}, {"node": "refund", "when": "valid"}]
     join = {"joinid": "close", "waitonjoin": "kill", "from": sources}

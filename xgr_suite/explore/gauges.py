@@ -161,8 +161,14 @@ class Panel:
         """Arithmetic has boundaries too: a divisor of zero, and a difference below it."""
         function, parts = node.call_expr.function, children(node)
         if function == "_?_:_":
-            self._condition(expression, parts.pop(0))
-        elif function in ("_/_", "_%_", "_-_"):
+            guard = self._condition(expression, parts[0])
+            for arm, taken in zip(parts[1:], (guard, Compound("!_", (guard,))), strict=True):
+                first = len(self.gauges)
+                self._search(expression, arm)
+                # A boundary in an arm matters only in a run that takes the arm.
+                self.goals += [(Compound("_&&_", (taken, g)), True) for g in self.gauges[first:]]
+            return
+        if function in ("_/_", "_%_", "_-_"):
             self._gauge(function, expression, None, parts if function == "_-_" else parts[1:])
         for part in parts[:1] if node.HasField("comprehension_expr") else parts:
             self._search(expression, part)

@@ -13,6 +13,7 @@ from xgr_suite.formats.documents import Place
 from xgr_suite.formats.yaml_conditions import field_conditions
 from xgr_suite.formats.yaml_names import Names
 from xgr_suite.formats.yaml_steps import read_action
+from xgr_suite.records import Json
 from xgr_suite.xdala.faults import HardError
 from xgr_suite.xdala.rule import parse_rule
 from xgr_suite.xdala.values import compact_json
@@ -42,10 +43,13 @@ def add_search_terms(
     if terms.invariants:
         names = names.with_meanings(_step_value_names(case))
         entries = names.filled(document.at("invariants")).each()
-        case.invariants = [*case.invariants, *(_invariant(e, case, names) for e in entries)]
+        for entry in entries:
+            case.invariants = [*case.invariants, _invariant(entry, case, names)]
         for invariant in case.invariants:
             if [other.name for other in case.invariants].count(invariant.name) > 1:
-                raise invariant.place.error("two invariants have this name", "Rename one.")
+                raise invariant.place.error(
+                    "two invariants have this name", "Give one another `name`."
+                )
 
 
 def _require_steps(case: ChainCase, named: Iterable[str], place: Place) -> None:
@@ -66,10 +70,12 @@ def _step_value_names(case: ChainCase) -> dict[str, str]:
     }
 
 
+def _starts(case: ChainCase) -> list[actions.StartSession]:
+    return [a for a in case.actions if isinstance(a, actions.StartSession) and not a.refused]
+
+
 def _step_values(case: ChainCase) -> Iterator[tuple[str, str, str]]:
-    for start in case.actions:
-        if not isinstance(start, actions.StartSession) or start.refused:
-            continue
+    for start in _starts(case):
         bundle = case.plans[start.plan].bundle
         for step_id, alias in bundle.step_rules.items():
             try:
@@ -82,7 +88,7 @@ def _step_values(case: ChainCase) -> Iterator[tuple[str, str, str]]:
 
 
 def _invariant(place: Place, case: ChainCase, names: Names) -> Invariant:
-    name = place.parse(schema.InvariantEntry).name
+    name = place.parse(schema.InvariantEntry).name or _name_of(place.data)
     parts = {
         key: [_look(step, case, names) for step in place.at(key).each()]
         for key, steps in place.data.items()
@@ -96,7 +102,32 @@ def _invariant(place: Place, case: ChainCase, names: Names) -> Invariant:
     return Invariant(name, place, premise, parts.get("then") or parts.get("always"))
 
 
+def _name_of(entry: Json) -> str:
+    """Such as `never ship and refund`, or `if pay then balance supplier`."""
+
+    def named(step: Json | str) -> str:
+        looks = () if isinstance(step, str) else (f"{k} {step[k]}" for k in _LOOKS if k in step)
+        return " ".join(looks) or str(step)
+
+    lists = {key: steps for key, steps in entry.items() if key != "name" and steps}
+    return " ".join(f"{key} {' and '.join(map(named, steps))}" for key, steps in lists.items())
+
+
+def _session_with(step_id: str, case: ChainCase, place: Place) -> str:
+    _require_steps(case, [step_id], place)
+    found = [s.session for s in _starts(case) if step_id in case.plans[s.plan].bundle.step_rules]
+    if len(found) != 1:
+        raise place.error(
+            f"{len(found)} sessions have the step {step_id}",
+            f"Name one, as in {{expect: SESSION, steps: {{{step_id}: valid}}}}.",
+        )
+    return found[0]
+
+
 def _look(place: Place, case: ChainCase, names: Names) -> actions.Look:
+    if isinstance(step_id := place.data, str):
+        spelt_out = {"expect": _session_with(step_id, case, place), "steps": {step_id: "valid"}}
+        place = replace(place, data=spelt_out)
     look = read_action(place, case.plans, names) if place.data.keys() & _LOOKS else None
     if not isinstance(look, actions.Look):
         raise place.error("an invariant only looks", f"Use one of: {', '.join(_LOOKS)}.")

@@ -283,13 +283,13 @@ class ScheduleEntry(_Part):
 
 
 class InvariantEntry(_Part):
-    """Each list holds steps that only look: expect, read, balance, event and request."""
+    """Each list holds steps that only look, or the name of a process step that is valid."""
 
-    name: str = Field(min_length=1)
-    premise: list[Json] = Field([], alias="if")
-    then: list[Json] = []
-    always: list[Json] = []
-    never: list[Json] = []
+    name: str = ""
+    premise: list[Json | str] = Field([], alias="if")
+    then: list[Json | str] = []
+    always: list[Json | str] = []
+    never: list[Json | str] = []
     """These must not all hold in one run."""
 
 
