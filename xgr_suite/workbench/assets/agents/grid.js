@@ -56,7 +56,7 @@ export function grid(book, search, onChoice) {
         outcome && badge(outcome.status),
       ),
       row.cells.map((text, column) => cell(text, index, column)),
-      html("div", { role: "gridcell", class: "told muted" }, outcome?.reply),
+      html("div", { role: "gridcell", class: "told muted" }, outcome?.reply || outcome?.cause),
     );
   }
 

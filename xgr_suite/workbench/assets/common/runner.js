@@ -1,5 +1,6 @@
 // One run as the user sees it: its progress, its questions, and pause and stop.
 
+import { advice } from "./advice.js";
 import { ask } from "./dialogs.js";
 import { link } from "./pages.js";
 import { get, post } from "./server.js";
@@ -71,7 +72,7 @@ export function runner({ onProgress = () => {}, onEnd = () => {} }) {
           file: result,
         }),
     );
-    fill(trouble, error && problem(error));
+    fill(trouble, error && [problem(error), advice(error.remedy)]);
     const hadFocus = Object.values(controls).includes(document.activeElement);
     controls.pause.hidden = !["running", "pausing"].includes(state) || total < 2;
     controls.resume.hidden = state !== "paused";

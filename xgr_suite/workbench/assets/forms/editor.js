@@ -91,6 +91,7 @@ export class Editor extends EventTarget {
 
   card(panels) {
     this.tabs = tabs("Editor", panels);
+    if (this.draft.problem) this.tabs.show("Source");
     return card("Editor", "editor", this.tabs.element, this.#faults);
   }
 

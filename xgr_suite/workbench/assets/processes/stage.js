@@ -1,5 +1,6 @@
 // A process's graph, lit up by a case, beside the step that is chosen. The views are the report's.
 
+import { advice } from "../common/advice.js";
 import { badge, box, button, empty, fill, hint, on } from "../common/widgets.js";
 
 const LIGHTING_MS = 110;
@@ -95,9 +96,12 @@ export function stage() {
   function light(data, { focus = data?.ticks && stepToBlame(data), isQuiet } = {}) {
     sessions = data?.sessions ?? [];
     const width = Math.max(element.clientWidth, NARROWEST_TIMELINE);
-    fill(above, data && !isQuiet && verdicts(data));
+    // The cause goes above the graph, and the checks that follow from it below.
+    const { causes, error, checks, planChecks } = (!isQuiet && data) || {};
+    fill(above, verdicts({ causes, error }), advice(error));
     fill(
       below,
+      box("verdicts", verdicts({ checks, planChecks }), advice(checks)),
       data?.ticks && [html("h3", {}, "Timeline"), box("scrolls", timeline({ ...data, width }))],
       data?.conversation && conversation(data.conversation),
       data && footnotes({ notes: data.notes, place: "" }),
