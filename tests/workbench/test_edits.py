@@ -58,6 +58,7 @@ def places(data, path=()):
         (("set", ["steps", 0, "payload", "code"], '"7"'), "1.50}", '1.50, code: "7"}'),
         (("set", ["steps", 0, "allow", "a", "rpc", 0], "me"), "1.50}\n", "1.50}\n    allow: {a: {rpc: [me]}}\n"),
         (("set", ["empty", "a"], "1"), "empty:", "empty: {a: 1}"),
+        (("set", ["mocks", "GET /a", "status"], "503"), "empty:\n", "empty:\n" + "mocks:\n  GET /a: {status: 503}\n"),
         (("set", ["actors", 1], "seller"), "- buyer\n", "- buyer\n- seller\n"),
         (("remove", ["actors", 0]), "actors:\n- buyer", "actors: []"),
         (("remove", ["steps", 0, "payload", "amount"]), "amount: 1_000, ", ""),

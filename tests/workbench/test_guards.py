@@ -23,6 +23,7 @@ def outside(workbench):
     (folder / "C.sol").write_text(PRIVATE)
     (workbench.folder / "door").symlink_to(folder)
     (workbench.folder / "window.yaml").symlink_to(folder / "t.yaml")
+    (workbench.folder / "loop.yaml").symlink_to("loop.yaml")
     before = {path: path.read_bytes() for path in folder.iterdir()}
     yield folder
     assert {path: path.read_bytes() for path in folder.iterdir()} == before

@@ -35,7 +35,7 @@ def find_files(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
     for path in paths:
         is_named = not path.is_dir()
         for file in [path] if is_named else _files_under(path):
-            if (real := file.resolve()) not in seen:
+            if (real := os.path.realpath(file)) not in seen:  # `resolve` raises on a loop
                 seen.add(real)
                 yield file, is_named
 

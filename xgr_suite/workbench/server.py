@@ -86,7 +86,11 @@ def _application(context: Context) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         dependencies=[Depends(HTTPBearer(auto_error=False))],  # for the schema; `Guard` checks it
-        exception_handlers={XgrSuiteError: _user_error, RequestValidationError: _bad_request},
+        exception_handlers={
+            XgrSuiteError: _user_error,
+            OSError: _file_error,
+            RequestValidationError: _bad_request,
+        },
     )
     app.state.context = context
     for subject in (
@@ -120,6 +124,10 @@ def _application(context: Context) -> FastAPI:
 
 async def _user_error(_: Request, error: XgrSuiteError) -> Response:
     return refusal(_STATUSES.get(type(error), 400), error.message, error.remedy, error.place)
+
+
+async def _file_error(_: Request, error: OSError) -> Response:
+    return refusal(400, f"cannot use the file ({error.strerror})", "Check the path.")
 
 
 async def _bad_request(_: Request, error: RequestValidationError) -> Response:

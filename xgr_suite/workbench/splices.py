@@ -16,7 +16,7 @@ class Splicer:
     """For the members of the mapping or list at `way`. Each method gives the new text."""
 
     def __init__(self, text: str, way: list[Key], is_json: bool) -> None:
-        self._text, self._is_json = text, is_json
+        self._text, self._is_json, self._is_top = text, is_json, not way
         self._parent = json_spans(text) if is_json else yaml_spans(text)
         for key in way:
             self._parent = self._parent.members[key].value
@@ -66,10 +66,13 @@ class Splicer:
         if isinstance(key, str):
             member = f"{self._written(key)}: {member}"
         if parent.is_block:
-            at, indent = self._line_end(parent.end), parent.start - self._line_start(parent.start)
-            return (
-                f"{text[:at]}\n{' ' * indent}{'' if parent.is_mapping else '- '}{member}{text[at:]}"
-            )
+            indent = "\n" + " " * (parent.start - self._line_start(parent.start))
+            if not parent.is_mapping:
+                member = f"- {member}"
+            elif self._is_top and (lines := _section_lines(value)):
+                member = f"{indent}  ".join([f"{self._written(key)}:", *lines])
+            at = self._line_end(parent.end)
+            return text[:at] + indent + member + text[at:]
         if not self._members:
             return text[: parent.end - 1] + member + text[parent.end - 1 :]
         last = list(self._members.values())[-1]
@@ -98,6 +101,14 @@ class Splicer:
 
     def _written(self, value: Any) -> str:
         return json.dumps(value, ensure_ascii=False) if self._is_json else _inline_yaml(value)
+
+
+def _section_lines(value: Any) -> list[str]:
+    """A new part of a file, such as its mocks, will grow, so it gets a line for each member."""
+    if isinstance(value, dict):
+        return [f"{_inline_yaml(key)}: {_inline_yaml(item)}" for key, item in value.items()]
+    is_table = isinstance(value, list) and all(isinstance(item, dict) for item in value)
+    return [f"- {_inline_yaml(item)}" for item in value] if is_table else []
 
 
 def _inline_yaml(value: Any) -> str:

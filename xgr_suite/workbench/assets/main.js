@@ -31,7 +31,6 @@ const PAGES = {
   api: [referencePage, "api"],
 };
 let shown;
-let visits = 0;
 
 async function navigate() {
   if (location.hash === shown) return;
@@ -45,13 +44,14 @@ async function navigate() {
 
 async function show() {
   shown = location.hash;
-  const [visit, main] = [++visits, byId("page")];
+  const [visit, main] = [Symbol(), byId("page")];
   const [name, query] = shown.slice(2).split("?");
   const [build, section] = Object.hasOwn(PAGES, name) ? PAGES[name] : PAGES.processes;
   for (const tab of document.querySelectorAll(".top nav a")) {
     tab.ariaCurrent = tab.hash === `#/${section}` ? "page" : null;
   }
   for (const key of Object.keys(page)) delete page[key];
+  page.visit = visit;
   byId("notices").querySelector("[role=alert]")?.remove();
   fill(main, html("p", { class: "muted loading" }, "Loading…"));
   const wishes = {};
@@ -65,7 +65,7 @@ async function show() {
     const back = link("Back to the list", section);
     content = [html("h1", {}, "This cannot be opened"), problem(error), back];
   }
-  if (visit !== visits) return;
+  if (visit !== page.visit) return;
   Object.assign(page, wishes);
   fill(main, content);
   document.title = `${main.querySelector("h1").textContent} · xgr-suite`;

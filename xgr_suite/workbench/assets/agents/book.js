@@ -3,6 +3,8 @@
 import { put, vocabulary } from "../common/server.js";
 
 const UNDO_STEPS = 200;
+// Other spellings are recognised once the sheet has been saved.
+const roleOf = (header) => (vocabulary.columns.includes(header) ? header : "");
 
 /** Fires `change`, with who made it as its detail. A row keeps its `key` through edits. */
 export class Book extends EventTarget {
@@ -111,12 +113,17 @@ export class Book extends EventTarget {
     const pad = (row) => ({ ...row, cells: [...row.cells, ...names.map(() => "")] });
     return {
       headers: [...headers, ...names],
-      roles: [...roles, ...names.map((name) => (vocabulary.columns.includes(name) ? name : ""))],
+      roles: [...roles, ...names.map(roleOf)],
       rows: names.length ? rows.map(pad) : rows,
     };
   }
 
   addColumn = (name) => this.#change(this.#widened([name]));
+  renameColumn(column, name) {
+    const { headers, roles } = this.tab;
+    this.#change({ headers: headers.with(column, name), roles: roles.with(column, roleOf(name)) });
+  }
+
   removeRow = (key) => this.#change({ rows: this.tab.rows.filter((row) => row.key !== key) });
 
   #blankCells = () => this.tab.roles.map((role) => (role === "execute" ? "YES" : ""));

@@ -8,6 +8,8 @@ export function debuggerView(data) {
   for (const fold of body.querySelectorAll(".folded")) {
     body.append(Object.assign(fold, { open: true }));
   }
-  body.prepend(advice([data.error, data.checks?.map((check) => check[4])]) || "");
+  const reasons = data.checks?.map(([, , , , reason]) => reason);
+  const where = advice([data.error, reasons]);
+  if (where) body.insertBefore(where, body.querySelector(".conversation"));
   return body;
 }

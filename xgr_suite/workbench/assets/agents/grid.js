@@ -92,7 +92,7 @@ export function grid(book, search, onChoice) {
     );
     element.ariaRowCount = rows.length + 1;
     body.style.height = `${rows.length * ROW_HEIGHT}px`;
-    const titles = ["#", "Status", ...headers, "Last reply"];
+    const titles = ["#", "Status", ...headers, "What came back"];
     fill(
       head,
       titles.map((name) => html("div", { role: "columnheader" }, name)),
@@ -211,7 +211,7 @@ export function grid(book, search, onChoice) {
     );
     element.focus();
   }
-  return { element, draw, current, goTo };
+  return { element, draw, current, goTo, column: () => at.column };
 }
 
 const narrowest = (width) => Math.min(width, Math.max(width * 0.7, 120));

@@ -114,7 +114,7 @@ export async function sheetPage(project, { path }, wishes) {
         cells.element,
         bar(rowActions(book, cells, search), spring(), search.tally),
       ),
-      card("Row", "narrow", details.element),
+      card("Row", "", details.element),
     ),
   ];
 }
@@ -140,16 +140,20 @@ function rowActions(book, cells, search) {
     search.clear();
     cells.goTo(key, Math.max(book.columnOf("input"), 0));
   }
-  async function addColumn() {
+  async function nameColumn(title, agreement, work) {
     const taken = [...book.tab.headers, ...book.tab.roles];
-    const name = await askName("Add a column", { offers: vocabulary.columns, taken });
-    if (name) book.addColumn(name);
+    const name = await askName(title, { offers: vocabulary.columns, taken, agreement });
+    if (name) work(name);
   }
+  const rename = (name) => book.renameColumn(cells.column(), name);
   return [
     button("Add row", () => addRow(false)),
     button("Duplicate row", () => addRow(true)),
     button("Delete row", () => cells.current() && book.removeRow(chosenKey())),
-    button("Add column", addColumn),
+    button("Add column", () => nameColumn("Add a column", "Add", book.addColumn)),
+    button("Rename column", () =>
+      nameColumn(`Rename ${book.tab.headers[cells.column()]}`, "Rename", rename),
+    ),
   ];
 }
 

@@ -14,5 +14,6 @@ const PLACES = {
 export function advice(said) {
   const text = JSON.stringify(said ?? "");
   const places = Object.keys(PLACES).filter((option) => text.includes(option));
-  return places.length && hint(`Here, ${places.map((option) => PLACES[option]).join("; or ")}.`);
+  const ways = places.map((option) => PLACES[option]).join("; or ");
+  return ways && hint(`In the workbench, ${ways}.`);
 }

@@ -37,10 +37,13 @@ export function ask(title, content, agreement, work = () => {}) {
 }
 
 /** Resolves to a name that is not `taken`, or to nothing. */
-export async function askName(title, { offers = [], taken = [], placeholder = "" } = {}) {
+export async function askName(
+  title,
+  { offers = [], taken = [], placeholder = "", agreement = "Add" } = {},
+) {
   const field = input("Name", { required: "", pattern: ".*\\S.*", placeholder });
   const free = offers.filter((name) => !taken.includes(name));
-  const isGiven = await ask(title, labelled("Name", offering(field, free)), "Add", () => {
+  const isGiven = await ask(title, labelled("Name", offering(field, free)), agreement, () => {
     if (taken.includes(field.value.trim())) throw new Error("this name is taken");
   });
   return isGiven ? field.value.trim() : "";

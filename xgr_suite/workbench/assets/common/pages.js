@@ -9,5 +9,8 @@ export const redraw = () => void dispatchEvent(new Event("redraw"));
 export const link = (label, name, query, attributes = {}) =>
   html("a", { href: route(name, query), ...attributes }, label);
 
-/** What the open page wishes of the shell: `save`, `run`, `isDirty`, `isOutdated`, `settled`. */
+/**
+ * The open page: a `visit` that is new each time, and whichever of `save`, `run`, `isDirty`,
+ * `isOutdated` and `settled` it has put in its `wishes`.
+ */
 export const page = {};

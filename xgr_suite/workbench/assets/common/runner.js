@@ -2,7 +2,7 @@
 
 import { advice } from "./advice.js";
 import { ask } from "./dialogs.js";
-import { link } from "./pages.js";
+import { link, page } from "./pages.js";
 import { get, post } from "./server.js";
 import {
   badge,
@@ -56,6 +56,7 @@ export function runner({ onProgress = () => {}, onEnd = () => {} }) {
   };
   const element = box("progress", bar(summary, Object.values(controls)), trouble);
   element.hidden = true;
+  const { visit } = page;
   let run;
 
   function draw(progress) {
@@ -100,7 +101,7 @@ export function runner({ onProgress = () => {}, onEnd = () => {} }) {
       }
       if (progress.state === "asking") await answer(progress.question);
       await sleep(wait);
-      if (!element.isConnected) return; // the run goes on, and is found again by `rejoin`
+      if (page.visit !== visit) return; // the run goes on, and is found again by `rejoin`
       progress = await get(`/runs/${progress.id}`, { since: outcomes.length });
     }
   }

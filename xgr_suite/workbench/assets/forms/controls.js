@@ -97,7 +97,7 @@ export function checkbox(field, label, isOn, turn) {
 /** The key of a mapping's member: typed, or one of `names`. */
 export function keyName(field, label, names) {
   if (names) return picker(field, label, names, field.key, (name) => field.rename(name), "key");
-  const element = entry(field, label, field.key, { isCode: true }, "key");
+  const element = entry(field, label, `${field.key}`, { isCode: true }, "key");
   return typing(field, element, async (name) => name.trim() && field.rename(name.trim()));
 }
 

@@ -5,7 +5,7 @@ import { Field } from "./field.js";
 
 const FOCUSABLE = "input, select, textarea, button:not([role=menuitem])";
 const isWithin = (id, outer) =>
-  id === outer || /^[.[]/.test(id.startsWith(outer) && id.slice(outer.length));
+  id === outer || id.startsWith(`${outer}.`) || id.startsWith(`${outer}[`);
 
 export class Form {
   element = box("form");
@@ -48,14 +48,20 @@ export class Form {
     if (!same) return left && this.focus(left.closest("[data-field]")?.dataset.field ?? "");
     if (left.isUnsent?.()) same.value = left.value;
     same.focus({ preventScroll: !before });
-    if (left.selectionStart != null)
-      same.setSelectionRange?.(left.selectionStart, left.selectionEnd);
+    const { selectionStart: start, selectionEnd: end } = left;
+    if (start != null) same.setSelectionRange?.(start, end);
   }
 
   #content() {
     const advice = this.draft.problem ? "Correct it under Source." : "Edit it under Source.";
     if (typeof this.draft.data !== "object") return empty("This text has no form", advice);
-    return this.layout(this.root);
+    try {
+      return this.layout(this.root);
+    } catch (error) {
+      // A file can hold anything, and must still open so that it can be corrected.
+      console.error(error);
+      return empty("This part has a shape that no form fits", advice);
+    }
   }
 
   #focused = () => (this.element.contains(document.activeElement) ? document.activeElement : null);
@@ -70,12 +76,9 @@ export class Form {
     }
   }
 
-  /** Says whether this form shows the field. */
   focus(id) {
-    const place = this.#nearest(id);
-    const around = place ?? this.element;
+    const around = this.#nearest(id) ?? this.element;
     (around.matches(FOCUSABLE) ? around : around.querySelector(FOCUSABLE))?.focus();
-    return Boolean(place);
   }
 
   shows = (id) => Boolean(this.#nearest(id));
