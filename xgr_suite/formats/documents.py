@@ -119,7 +119,10 @@ class Repeats:
 
 
 def read_document(path: Path) -> Place:
-    text = read_text(path)
+    return parse_document(read_text(path), path)
+
+
+def parse_document(text: str, path: Path) -> Place:
     if text.lstrip().startswith("```"):
         remedy = "Remove the ``` lines at its start and end."
         raise BadInputError("the file is in a Markdown code fence", place=str(path), remedy=remedy)

@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from xgr_suite.errors import BadInputError
-from xgr_suite.formats import yaml_data
-from xgr_suite.formats.documents import YAML_SUFFIXES, Place
+from xgr_suite.formats.documents import YAML_SUFFIXES, parse_document
 from xgr_suite.records import Record, dotted
 from xgr_suite.workbench.splices import Key, Splicer
 from xgr_suite.workbench.typed_values import spelt, typed
@@ -20,7 +19,7 @@ class Edit(Record):
 
 
 def parsed(text: str, file: Path) -> Any:
-    return Place(file, text).embedded().data if _is_json(file) else yaml_data.load(text, file)
+    return parse_document(text, file).data
 
 
 def edited(text: str, file: Path, edit: Edit) -> str:
@@ -44,7 +43,10 @@ def _apply(edit: Edit, data: Any, text: str, file: Path) -> str:
     value = typed(edit.value) if edit.action == "set" else edit.value
     while edit.action == "set" and way and _at(data, way) is None:
         value, key = [value] if isinstance(key, int) else {key: value}, way.pop()
-    parent, splicer = _at(data, way), Splicer(text, way, _is_json(file))
+    parent, splicer = (
+        _at(data, way),
+        Splicer(text, way, is_json=file.suffix.lower() not in YAML_SUFFIXES),
+    )
     match edit.action:
         case "remove":
             del parent[key]
@@ -77,7 +79,3 @@ def _reads_as(text: str, file: Path) -> Any:
         return spelt(parsed(text, file))
     except BadInputError:
         return None
-
-
-def _is_json(file: Path) -> bool:
-    return file.suffix.lower() not in YAML_SUFFIXES
