@@ -103,7 +103,7 @@ class Player:
         try:
             match action:
                 case actions.StartSession():
-                    return self._start(action)
+                    return self.start(action)
                 case actions.WaitForStep():
                     return self._wait(action)
                 case actions.WakeUp():
@@ -131,7 +131,7 @@ class Player:
             raise RefusedError(f"the session {name} was never started")
         return self.sessions[name]
 
-    def _start(self, action: actions.StartSession) -> _Found:
+    def start(self, action: actions.StartSession) -> _Found:
         starter = self._signers.accounts[action.starter]
         key = sessions.start_session(
             self._network,

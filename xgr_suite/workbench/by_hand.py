@@ -8,7 +8,6 @@ from pathlib import Path
 
 from xgr_suite.authoring.loading import chain_cases
 from xgr_suite.chain import sessions
-from xgr_suite.chain.network import Deployment
 from xgr_suite.chain.targets import NetworkChoice
 from xgr_suite.devnet.node import Node
 from xgr_suite.errors import BadInputError, suggest
@@ -23,21 +22,21 @@ from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.blanks import blank_result
 from xgr_suite.runner.chain_runner import ChainRunner, redacted
 from xgr_suite.runner.connection import open_chain, signers_on, surroundings_of
+from xgr_suite.runner.player import Player
 from xgr_suite.runner.recording import StartedSession, graph_of, record_session
 from xgr_suite.runner.redaction import Redactor, secrets_in_payload
 from xgr_suite.settings import Settings
 
 
 @dataclass
-class _Table:
-    """Everything that is laid out for one case."""
+class _Opened:
+    """One case, deployed."""
 
     case: ChainCase
     node: Node
     runner: ChainRunner
     book: AddressBook
-    deployment: Deployment
-    sessions: dict[str, StartedSession] = field(default_factory=dict)
+    player: Player
     secrets: list[str] = field(default_factory=list)
 
     @property
@@ -45,9 +44,9 @@ class _Table:
         return {a.session: a for a in self.case.actions if isinstance(a, StartSession)}
 
     def session(self, name: str) -> StartedSession:
-        if name not in self.sessions:
+        if name not in self.player.sessions:
             raise BadInputError(f"there is no session {name!r}", remedy="Start it first.")
-        return self.sessions[name]
+        return self.player.sessions[name]
 
 
 class HandChain:
@@ -55,7 +54,7 @@ class HandChain:
         self._password_file = password_file
         self._turn = threading.RLock()
         self._resources = ExitStack()
-        self._table: _Table | None = None
+        self._current: _Opened | None = None
 
     def open(self, path: Path, settings: Settings) -> None:
         case = chain_cases([path], settings)[0]
@@ -74,42 +73,30 @@ class HandChain:
             )
             book, deployment = runner.address_book(case), deployments.deploy(runner, case)
             book.add_deployment(case, deployment)
-            self._table = _Table(case, node, runner, book, deployment)
+            player = Player(case, runner.network, runner.signers, deployment, book)
+            self._current = _Opened(case, node, runner, book, player)
             self._resources = resources.pop_all()
 
     def close(self) -> None:
         with self._turn:
-            self._table = None
+            self._current = None
             self._resources.close()
 
     def start(self, name: str) -> None:
         """As the scenario's own `start` step of that name would."""
-        with self._opened() as table:
-            if name not in table.starts:
-                raise BadInputError(f"unknown start {name!r}", remedy=suggest(name, table.starts))
-            start = table.starts[name]
-            starter = table.runner.signers.accounts[start.starter]
-            key = sessions.start_session(
-                table.runner.network,
-                starter,
-                table.deployment.plans[start.plan],
-                start.step_id,
-                table.book.resolve(start.payload, start.plan),
-                start.max_total_gas,
-            )
-            graph, _ = graph_of(table.case.plans[start.plan].bundle)
-            table.sessions[name] = StartedSession(name, starter, key, start.plan, graph)
-            table.book.entries[references.session_id(name)] = str(key.session_id)
-            table.book.entries[references.session_owner(name)] = key.owner
+        with self._opened() as opened:
+            if name not in opened.starts:
+                raise BadInputError(f"unknown start {name!r}", remedy=suggest(name, opened.starts))
+            opened.player.start(opened.starts[name])
 
     def wake(self, name: str, step_id: str, alias: str, payload: Json) -> int:
-        with self._opened() as table:
-            runner, session = table.runner, table.session(name)
+        with self._opened() as opened:
+            runner, session = opened.runner, opened.session(name)
             signers = runner.signers
             if alias not in signers.accounts:
                 signers = signers_on(runner.target, runner.settings, self._password_file, [alias])
-            table.secrets += secrets_in_payload(payload)
-            known = table.book.entries
+            opened.secrets += secrets_in_payload(payload)
+            known = opened.book.entries
             payload = references.map_strings(
                 payload, lambda s: known.get(references.actor(s[1:]), s) if s[:1] == "$" else s
             )
@@ -118,23 +105,25 @@ class HandChain:
             )
 
     def advance(self, seconds: int) -> None:
-        with self._opened() as table:
-            table.runner.network.pass_time(seconds)
+        with self._opened() as opened:
+            opened.runner.network.pass_time(seconds)
 
     def view(self) -> Json | None:
         with self._turn:
-            if not (table := self._table):
+            if not (opened := self._current):
                 return None
-            case, result = table.case, blank_result(table.case)
-            result.addresses = table.book.entries
-            for session in table.sessions.values():
-                result.sessions.append(record_session(session, table.runner.network, table.book)[0])
+            case, result = opened.case, blank_result(opened.case)
+            result.addresses = opened.book.entries
+            for session in opened.player.sessions.values():
+                result.sessions.append(
+                    record_session(session, opened.runner.network, opened.book)[0]
+                )
                 result.graphs[session.graph] = graph_of(case.plans[session.plan_key].bundle)[1]
-            result = Redactor(table.secrets).case(redacted(result, case, table.book))
+            result = Redactor(opened.secrets).case(redacted(result, case, opened.book))
             return {
                 "path": case.file.as_posix(),
-                "now": table.node.now(),
-                "starts": list(table.starts),
+                "now": opened.node.now(),
+                "starts": list(opened.starts),
                 "aliases": list(dict.fromkeys([*signing_aliases(case), *case.actors])),
                 "waiting": [
                     {"session": session.name, "graph": session.graph, "step": step_id}
@@ -145,8 +134,8 @@ class HandChain:
             }
 
     @contextmanager
-    def _opened(self) -> Iterator[_Table]:
+    def _opened(self) -> Iterator[_Opened]:
         with self._turn:
-            if not self._table:
+            if not self._current:
                 raise BadInputError("no chain is open", remedy="Open one for a scenario first.")
-            yield self._table
+            yield self._current

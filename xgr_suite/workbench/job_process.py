@@ -1,5 +1,6 @@
 """The process that carries out one job."""
 
+import gc
 import time
 
 from xgr_suite import api
@@ -15,6 +16,7 @@ _REPORT_SECONDS = 0.1
 
 
 def main() -> None:
+    gc.set_threshold(50_000, 20, 100)  # as the command line does, for the same reason
     line = Line()
     brief = line.brief()
     folder.confine(brief.password_file)
