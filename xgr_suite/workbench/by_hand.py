@@ -88,6 +88,7 @@ class HandChain:
             if name not in opened.starts:
                 raise BadInputError(f"unknown start {name!r}", remedy=suggest(name, opened.starts))
             opened.player.start(opened.starts[name])
+            self.advance(0)  # or its first step would be seen waiting for its turn
 
     def wake(self, name: str, step_id: str, alias: str, payload: Json) -> int:
         with self._opened() as opened:

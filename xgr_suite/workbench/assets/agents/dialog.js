@@ -22,14 +22,24 @@ export const EVALUATORS = vocabulary.evaluators.map((name) => [
   }[name] ?? name,
 ]);
 
+const REQUIREMENTS = {
+  addresses: "deals with what was asked",
+  instructions: "follows the agent's instructions",
+  grounded: "makes no unsupported claim",
+  clarification: "may ask a fitting question instead",
+  knowledge: "draws on a source",
+  voice: "suits being read aloud",
+};
+
 function requirements(field) {
   const held = () => field.members.map((one) => one.text);
   const turn = (name) => (isOn) =>
     field.form.change(() =>
       field.edits(isOn ? [...held(), name] : held().filter((other) => other !== name)),
     );
-  const tick = (name) => checkbox(field, name, held().includes(name), turn(name));
-  return box("bar", vocabulary.requirements.map(tick));
+  const tick = (name) =>
+    checkbox(field, REQUIREMENTS[name] ?? name, held().includes(name), turn(name));
+  return box("stack tight", vocabulary.requirements.map(tick));
 }
 
 /** The keys of `expect`. The suite's `intents` and `tools` are offered. */
@@ -52,7 +62,7 @@ export function checks(field, { intents = [], tools = [] } = {}) {
     context: ["Context fields", conditions],
     maxWords: ["Words at most", value],
     maxLatencyMs: ["Milliseconds at most", value],
-    "semantic.require": ["The judge finds it", requirements],
+    "semantic.require": ["The judge finds that it", requirements],
     "semantic.references": ["Means the same as", words],
     "semantic.criteria": ["The judge agrees that", chips],
   };

@@ -33,7 +33,7 @@ export const ACTS = {
     body: ({ step, names, bundle }) => [
       payload(
         step.at("payload"),
-        bundle?.steps[step.at("at").text || bundle.entry],
+        bundle?.steps[step.at("at").text || Object.keys(bundle.steps)[0]],
         names.addresses,
       ),
       allowList(step.at("allow"), bundle, names),
