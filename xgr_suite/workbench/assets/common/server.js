@@ -2,7 +2,7 @@
 
 const token = new URLSearchParams(location.search).get("token");
 
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor({ message, place, remedy }, status) {
     super(message);
     Object.assign(this, { place, remedy, status });
