@@ -14,6 +14,7 @@ from xgr_suite.chain.remote import RemoteNetwork
 from xgr_suite.chain.targets import NetworkChoice
 from xgr_suite.checks.evidence import SessionRecord, StepRecord
 from xgr_suite.checks.verdicts import Check
+from xgr_suite.collector import collecting_rarely
 from xgr_suite.devnet.node import Node
 from xgr_suite.errors import BadInputError, XgrSuiteError, suggest
 from xgr_suite.explore.model import Exploration, Finding, Mutant, Mutation, report_text
@@ -29,6 +30,7 @@ from xgr_suite.runner import deployments
 from xgr_suite.runner.connection import open_chain, surroundings_of
 from xgr_suite.runner.operations import Operator
 from xgr_suite.runner.suite import Run, select_cases
+from xgr_suite.runner.workers import can_fork
 from xgr_suite.settings import Settings, load_settings
 from xgr_suite.xdala.process import SessionKey
 
@@ -64,6 +66,7 @@ AnyPath: TypeAlias = str | PathLike[str]
 _Report = TypeVar("_Report", Exploration, Mutation)
 
 
+@collecting_rarely()
 def run(
     *paths: AnyPath,
     keyword: str = "",
@@ -76,6 +79,7 @@ def run(
     rpc_url: str = "",
     explorer_url: str = "",
     yes: bool = False,
+    jobs: int = 0,
     settings: Settings | None = None,
 ) -> ResultBundle:
     """Runs tests as `xgr-suite run` does, and prints nothing.
@@ -92,6 +96,8 @@ def run(
         _path(out),
         network=NetworkChoice(network, rpc_url, explorer_url),
         allow_commands=allow_commands,
+        # A worker that is not forked would run the caller's script again, if it has no guard.
+        jobs=jobs or (0 if can_fork() else 1),
     )
     results: list[CaseResult] = []
     with session:
@@ -113,6 +119,7 @@ def validate(*paths: AnyPath, settings: Settings | None = None) -> validation.Re
     return validation.validate(list(map(Path, paths)), settings or load_settings())
 
 
+@collecting_rarely()
 def explore(
     *paths: AnyPath,
     keyword: str = "",
@@ -143,6 +150,7 @@ def explore(
     return _written(explorer.explore(subjects), out)
 
 
+@collecting_rarely()
 def mutate(
     *paths: AnyPath,
     keyword: str = "",

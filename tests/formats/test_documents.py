@@ -67,7 +67,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n
         ("a.yaml", '"\\ud800": 1', "a.yaml:1:1: invalid YAML: it escapes half"),
         ("a.yaml", "a: [1\nb: 2", "a.yaml:2:2: invalid YAML"),
         ("a.yaml", "a: &a [*a]", "deeper than 64"),
-        ("a.yaml", "[" * 3000, "invalid YAML"),
+        ("a.yaml", "[" * 100_000, "a.yaml:1:66: invalid YAML: it nests deeper than 64"),
         ("a.yaml", BOMB, "aliases repeat"),
     ],
     ids=lambda value: value[:20],

@@ -46,6 +46,19 @@ def test_workers_that_are_spawned_as_on_macos_and_windows(project, suite, monkey
         assert spread == [runner.run(case).sessions for case in cases]
 
 
+def test_the_api_never_runs_an_unguarded_script_twice(project, suite):
+    suite(70)
+    script = project.write(
+        "script.py",
+        "import threading\n"
+        "from xgr_suite import api\n"
+        "print('began')\n"
+        "threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
+        "print(len(api.run('s/a.yaml').cases))\n",
+    )
+    assert subprocess.check_output([sys.executable, script], text=True) == "began\n70\n"
+
+
 def test_shards_merge_into_the_whole_run_and_only_when_all_are_there(project, suite, outcome):
     suite(9)
     project.cli("run", "s", "--out", "whole.json")

@@ -81,7 +81,7 @@ def append_steps(document: Place, steps: list[Json], key: str = "steps") -> None
     """Adds to a list as text, so comments, spellings and line endings stay as they are."""
     path = document.file
     text = read_text(path)
-    root = YAML(typ="safe", pure=True).compose(text)
+    root = yaml_data.compose(text)
     listed = next((value for name, value in root.value if name.value == key), root)
     line_end = "\r\n" if "\r\n" in text else "\n"
     if not listed.value and not root.flow_style:  # `[]` is only a place kept for the list

@@ -24,6 +24,7 @@ from xgr_suite.cli import (
     signer,
     ui,
 )
+from xgr_suite.collector import collecting_rarely
 from xgr_suite.errors import XgrSuiteError
 
 app = typer.Typer(
@@ -66,11 +67,9 @@ app.add_typer(signer.app, name="signer")
 app.add_typer(agent.app, name="agent")
 
 
+@collecting_rarely()
 def main() -> None:
-    # Cases and results are many small objects with few cycles. Walking them as often as Python
-    # would, and once more at exit, is a fifth of a short run.
-    gc.set_threshold(50_000, 20, 100)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # spares a last walk over everything
     try:
         app(prog_name="xgr-suite")
     except XgrSuiteError as error:

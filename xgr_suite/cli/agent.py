@@ -142,7 +142,7 @@ def export(
     from xgr_suite.files import require_distinct
     from xgr_suite.results import exports
     from xgr_suite.results.round_trip import write_round_trip
-    from xgr_suite.results.store import stored_cases
+    from xgr_suite.results.store import read_result
 
     if not (outputs := [path for path in (snapshot, responses, sheet) if path]):
         remedy = "Add --snapshot FILE, --responses FILE or --sheet FILE."
@@ -150,7 +150,8 @@ def export(
     for word in set(status or ()).difference(get_args(Status)):
         raise BadInputError(f"unknown status {word!r}", remedy=suggest(word, get_args(Status)))
     require_distinct(outputs, [result])
-    tests = {Path(case.file) for case in stored_cases(result)}
+    stored = read_result(result).cases
+    tests = {Path(case.file) for case in stored}
     require_distinct(filter(None, (snapshot, responses)), tests)
     views = (
         ("Snapshot", snapshot, exports.snapshot_rows),
@@ -158,8 +159,8 @@ def export(
     )
     for title, path, rows in views:
         if path:
-            cases = (case for case in stored_cases(result) if not status or case.status in status)
+            cases = (case for case in stored if not status or case.status in status)
             exports.write_sheets(path, [(title, rows(cases))])
     if sheet:
-        write_round_trip(sheet, stored_cases(result), options.settings_with(), suite)
+        write_round_trip(sheet, stored, options.settings_with(), suite)
     print("\n".join(f"wrote {path}" for path in outputs))

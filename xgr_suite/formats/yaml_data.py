@@ -12,6 +12,7 @@ from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, ScalarNode, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.scanner import Scanner, ScannerError
 
 from xgr_suite.errors import BadInputError
 from xgr_suite.records import KeyPath
@@ -19,6 +20,8 @@ from xgr_suite.records import KeyPath
 MAX_CHARS = 16 * 2**20
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 500_000
+_TOO_DEEP = f"it nests deeper than {MAX_DEPTH} levels"
+_SYNTAX_REMEDY = "Indent with plain spaces, and quote text that holds `: ` or starts with [ { *"
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,99}|[1-9][0-9]{0,2}(?:_[0-9]{3}){1,30})")
 _FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,3})?")
@@ -40,21 +43,21 @@ def load(text: str, file: Path) -> Any:
         remedy = "Move the table of cases to a CSV file, or split the file."
         raise BadInputError("a YAML file may hold at most 16 MB", place=str(file), remedy=remedy)
     try:
-        root = _compose(text)
+        root = compose(text)
     except (YAMLError, RecursionError) as error:
         mark = error.problem_mark if isinstance(error, MarkedYAMLError) else None
         # The parser's full message quotes the line, which may hold a secret.
-        problem = getattr(error, "problem", None) or getattr(error, "reason", "it nests too deeply")
+        problem = getattr(error, "problem", None) or getattr(error, "reason", _TOO_DEEP)
         raise BadInputError(
             f"invalid YAML: {problem}",
             place=f"{file}:{mark.line + 1}:{mark.column + 1}" if mark else str(file),
-            remedy="Indent with plain spaces, and quote text that holds `: ` or starts with [ { *",
+            remedy="Flatten the data." if problem == _TOO_DEEP else _SYNTAX_REMEDY,
         ) from None
     return None if root is None else _Builder(file, len(text) + MAX_ALIASED_VALUES).build(root, 0)
 
 
 def position(text: str, path: KeyPath) -> tuple[int, int]:
-    node = marked = _compose(text)
+    node = marked = compose(text)
     for key in path:
         if isinstance(key, int):
             node = marked = node.value[key]
@@ -67,8 +70,20 @@ def position(text: str, path: KeyPath) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=1)
-def _compose(text: str) -> Any:
-    return YAML(typ="safe", pure=True).compose(text)
+def compose(text: str) -> Any:
+    """The nodes, with their positions. They are shared, so they must not be changed."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Scanner = _ShallowScanner
+    return yaml.compose(text)
+
+
+class _ShallowScanner(Scanner):
+    """Its time grows with the square of the open brackets, so it must stop by itself."""
+
+    def fetch_flow_collection_start(self, token: Any, to_push: str) -> None:
+        if self.flow_level > MAX_DEPTH:
+            raise ScannerError(problem=_TOO_DEEP, problem_mark=self.reader.get_mark())
+        super().fetch_flow_collection_start(token, to_push)
 
 
 class _Builder:
@@ -82,7 +97,7 @@ class _Builder:
             problem = f"aliases repeat more than {MAX_ALIASED_VALUES} values"
             raise self._error(node, problem, "Use fewer nested aliases.")
         if depth > MAX_DEPTH:
-            raise self._error(node, f"it nests deeper than {MAX_DEPTH} levels", "Flatten the data.")
+            raise self._error(node, _TOO_DEEP, "Flatten the data.")
         if isinstance(node, SequenceNode):
             return [self.build(item, depth + 1) for item in node.value]
         if isinstance(node, MappingNode):

@@ -104,10 +104,6 @@ def journalled_cases(journal: Path) -> Iterator[CaseResult]:
                     yield with_graphs(CaseResult.model_validate_json(line[len(_CASE) : -2]), graphs)
 
 
-def stored_cases(path: Path) -> Iterator[CaseResult]:
-    return iter(read_result(path).cases)
-
-
 def _read_graphs(data: bytes) -> dict[str, Graph]:
     return TypeAdapter(dict[str, Graph]).validate_json(data)
 

@@ -9,7 +9,7 @@ from xgr_suite.checks.conversation_expectations import Dialog, digest
 from xgr_suite.formats import actions
 from xgr_suite.formats.cases import Case, ChainCase, ConversationCase
 from xgr_suite.results.model import CaseResult
-from xgr_suite.results.store import journal_of, journalled_cases, stored_cases
+from xgr_suite.results.store import journal_of, journalled_cases, read_result
 from xgr_suite.runner.agent_options import talks
 from xgr_suite.runner.subjects import stimulus
 
@@ -57,7 +57,7 @@ class Resumption:
         real = cache(realpath)
         unmet = {(real(case.file), case.id): n for n, case in enumerate(self._cases)}
         # A journal is left only by a run that died, and is then newer than any bundle.
-        for result in journalled_cases(journal) if has_journal else stored_cases(out):
+        for result in journalled_cases(journal) if has_journal else read_result(out).cases:
             position = unmet.pop((real(result.file), result.id), None)
             if position is None or result.status in ("error", "skipped"):
                 continue

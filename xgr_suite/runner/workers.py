@@ -4,6 +4,7 @@ Each worker has an anvil of its own and no case depends on another, so where a c
 nothing in its result. Results are passed on in the cases' order.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -83,6 +84,11 @@ def workers_for(cases: int, settings: Settings) -> int:
     return max(min(cores, cases // _CASES_PER_WORKER), 1)
 
 
+def can_fork() -> bool:
+    """A fork shares the cases that are already read, but no other thread may be about."""
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
 def in_order(
     batches: Sequence[range], submit: Callable[[range], "Future[Finished]"], ahead: int
 ) -> Generator[CaseResult, None, None]:
@@ -109,9 +115,7 @@ def on_this_machine(
     runner: ChainRunner, cases: Sequence[ChainCase], workers: int
 ) -> Generator[CaseResult, None, None]:
     size = max(min(len(cases) // (4 * workers), _LARGEST_BATCH), 1)
-    # A fork shares the cases that are already read, but is safe only with no other thread about.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    context = multiprocessing.get_context("fork" if can_fork() else "spawn")
     done = 0
     while done < len(cases):
         began_at = done
@@ -145,6 +149,7 @@ _cases: Sequence[ChainCase]
 def _enlist(job: Job, cases: Sequence[ChainCase], stop: Connection) -> None:
     global _runner, _cases
     _runner, _cases = job.runner(), cases
+    gc.freeze()  # or every full collection would walk all the cases, and copy their pages
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the runner decides what Ctrl-C means
     parent = multiprocessing.parent_process()
     assert parent

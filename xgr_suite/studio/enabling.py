@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from copy import deepcopy
 from fnmatch import fnmatchcase
 
-from ruamel.yaml import YAML
-
 from xgr_suite.authoring.yaml_text import reading
 from xgr_suite.files import read_text, rewrite_text
+from xgr_suite.formats import yaml_data
 from xgr_suite.formats.cases import ConversationCase
 from xgr_suite.formats.documents import read_document
 from xgr_suite.formats.sheets_columns import column_named
@@ -41,7 +40,7 @@ def _in_a_sheet(file: SuiteFile, indexes: Sequence[int]) -> None:
 
 def _in_yaml(file: SuiteFile, indexes: Sequence[int]) -> None:
     document, text = read_document(file.path), read_text(file.path)
-    root = YAML(typ="safe", pure=True).compose(text)
+    root = yaml_data.compose(text)
     rows = [row for key, listed in root.value if key.value == ROWS for row in listed.value]
     wanted = deepcopy(document.data)
     for index in reversed(indexes):  # from the end, so that earlier positions stay true

@@ -9,7 +9,7 @@ from xgr_suite.errors import BadInputError
 from xgr_suite.formats.cases import BrokenCase, Case
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.records import Json
-from xgr_suite.results.store import stored_cases
+from xgr_suite.results.store import read_result
 from xgr_suite.runner.agent_options import AgentOptions
 from xgr_suite.runner.agent_runner import AgentRunner
 from xgr_suite.runner.resuming import fingerprint
@@ -55,7 +55,7 @@ def row_outcomes(suite: Path, settings: Settings) -> dict[int, Json]:
 def _rows_of(result: Path, _stamp: folder.Stamp, suite: Path) -> dict[str, _Stored]:
     rows, name = {}, suite.as_posix()
     with suppress(BadInputError):
-        for case in stored_cases(result):
+        for case in read_result(result).cases:
             if case.file == name and case.conversation:
                 outcome = Outcome.of(case).model_dump(exclude={"title"})
                 rows[case.id] = _Stored(outcome, case.conversation.agent.name, case.fingerprint)

@@ -5,7 +5,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from ruamel.yaml import YAML, MappingNode, ScalarNode
+from ruamel.yaml import MappingNode, ScalarNode
+
+from xgr_suite.formats import yaml_data
 
 _BETWEEN = re.compile(r"[\s,:]*")
 _JSON = json.JSONDecoder()
@@ -32,7 +34,7 @@ class Member:
 
 
 def yaml_spans(text: str) -> Span:
-    return _of_node(text, YAML(typ="safe", pure=True).compose(text))
+    return _of_node(text, yaml_data.compose(text))
 
 
 def _of_node(text: str, node: Any) -> Span:
