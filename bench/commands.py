@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from chain import write_export
-from measuring import XGR_SUITE, cost
+from measuring import XGR_SUITE, print_growth
 
 API_RUN = "from xgr_suite import api; assert api.run('export.json').status == 'passed'"
 JOBS = {
@@ -34,10 +34,6 @@ with TemporaryDirectory() as name:
     for folder, size in zip(folders, sizes, strict=True):
         folder.mkdir()
         write_export(folder / "export.json", size, own_bundles=False)
-    print(f"| | {sizes[0]:,} cases | {sizes[1]:,} cases | Ratio |\n|---|---|---|---|")
-    for job, command in JOBS.items():
-        few, many = (cost(*command, cwd=folder) for folder in folders)
-        cells = (f"{taken.seconds:.1f} s, {taken.megabytes:,.0f} MB" for taken in (few, many))
-        print(f"| `{job}` | {' | '.join(cells)} | {many.seconds / few.seconds:.1f} |", flush=True)
+    print_growth(JOBS, folders, "cases")
     for file in ("export.json", "result.json"):
         print(f"{file}: {(folders[1] / file).stat().st_size / 10**6:.0f} MB")

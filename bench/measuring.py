@@ -43,6 +43,16 @@ def interleaved(rivals: dict[str, Callable[[], Cost]], rounds: int) -> dict[str,
     }
 
 
+def print_growth(jobs: dict[str, list[object]], folders: list[Path], unit: str) -> None:
+    """A table of each command in a small and a large folder, which are named after their sizes."""
+    print("| |", *(f"{int(folder.name):,} {unit} |" for folder in folders), "Ratio |")
+    print("|---|---|---|---|")
+    for job, command in jobs.items():
+        few, many = (cost(*command, cwd=folder) for folder in folders)
+        cells = (f"{taken.seconds:.1f} s, {taken.megabytes:,.0f} MB" for taken in (few, many))
+        print(f"| `{job}` | {' | '.join(cells)} | {many.seconds / few.seconds:.1f} |", flush=True)
+
+
 if __name__ == "__main__":
     began = time.perf_counter()
     code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measuring import XGR_SUITE, cost
+from measuring import XGR_SUITE, print_growth
 
 JOBS = (
     "run suite.csv --agent example --yes --out run.json",
@@ -28,8 +28,4 @@ with TemporaryDirectory() as name:
         folder.mkdir()
         rows = (f"Where is E-{n}?,E-{n},contains\n" for n in range(size))
         (folder / "suite.csv").write_text("input,expected,evaluator\n" + "".join(rows))
-    print(f"| | {sizes[0]:,} rows | {sizes[1]:,} rows | Ratio |\n|---|---|---|---|")
-    for job in JOBS:
-        few, many = (cost(*XGR_SUITE, *job.split(), cwd=folder) for folder in folders)
-        cells = (f"{taken.seconds:.1f} s, {taken.megabytes:,.0f} MB" for taken in (few, many))
-        print(f"| `{job}` | {' | '.join(cells)} | {many.seconds / few.seconds:.1f} |", flush=True)
+    print_growth({job: [*XGR_SUITE, *job.split()] for job in JOBS}, folders, "rows")
