@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-from cel.expr import syntax_pb2
 from cel_expr_python import cel
 from google.protobuf import any_pb2
 
 from xgr_suite.xdala import limits
+from xgr_suite.xdala.cel.messages import ParsedExpr
 from xgr_suite.xdala.faults import HardError
 
-Node: TypeAlias = Any  # a cel.expr.Expr message; its package ships no type stubs
+Node: TypeAlias = Any  # an Expr message, whose class is made at run time
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 PLACEHOLDER = re.compile(rf"\[({NAME})\]")
@@ -29,7 +29,7 @@ def parse(source: str) -> Node:
         packed = _PARSER.compile(_to_cel(source), disable_check=True).serialize()
     except RuntimeError as error:
         raise HardError(_syntax_problem(source, str(error))) from None
-    tree = syntax_pb2.ParsedExpr.FromString(any_pb2.Any.FromString(packed).value).expr
+    tree = ParsedExpr.FromString(any_pb2.Any.FromString(packed).value).expr
     nodes = sum(1 for _ in walk(tree))
     limits.enforce("expression node count", nodes, limits.EXPRESSION_NODES, "ErrExprTooComplex")
     return tree
