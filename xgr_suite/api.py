@@ -18,7 +18,8 @@ from xgr_suite.collector import collecting_rarely
 from xgr_suite.devnet.node import Node
 from xgr_suite.errors import BadInputError, XgrSuiteError, suggest
 from xgr_suite.explore.model import Exploration, Finding, Mutant, Mutation, report_text
-from xgr_suite.files import write_text
+from xgr_suite.files import require_distinct, write_text
+from xgr_suite.formats.cases import Case, files_of
 from xgr_suite.results import explain as explaining
 from xgr_suite.results.analysis import analyze
 from xgr_suite.results.comparison import compare
@@ -89,8 +90,10 @@ def run(
     """
     settings = _with_mocks(settings, mocks)
     settings.allow_hosts = [*settings.allow_hosts, *allow_hosts]
+    cases = select_cases(list(map(Path, paths)), settings, keyword)
+    _require_apart(out, cases, settings)
     session = Run(
-        select_cases(list(map(Path, paths)), settings, keyword),
+        cases,
         settings,
         _path(password_file),
         _path(out),
@@ -144,6 +147,7 @@ def explore(
 
     settings = _with_mocks(settings, mocks)
     subjects = load_subjects(list(map(Path, paths)), settings, keyword, _path(invariants))
+    _require_apart(out, (subject.source for subject in subjects), settings, _path(invariants))
     explorer = Explorer(
         settings, seed, runs, _path(save), _path(cover), link, _path(password_file), on_progress
     )
@@ -168,6 +172,7 @@ def mutate(
 
     settings = _with_mocks(settings, mocks)
     cases = select_cases(list(map(Path, paths)), settings, keyword)
+    _require_apart(out, cases, settings)
     return _written(mutation.mutate(cases, settings, _path(password_file), on_progress), out)
 
 
@@ -179,6 +184,13 @@ def _with_mocks(settings: Settings | None, mocks: Iterable[AnyPath]) -> Settings
     settings = (settings or load_settings()).model_copy()
     settings.mocks = [*settings.mocks, *map(Path, mocks)]
     return settings
+
+
+def _require_apart(
+    out: AnyPath | None, cases: Iterable[Case], settings: Settings, also: Path | None = None
+) -> None:
+    if out:
+        require_distinct([Path(out)], [*files_of(cases), *settings.mocks, *filter(None, [also])])
 
 
 def _written(report: _Report, out: AnyPath | None) -> _Report:

@@ -145,3 +145,15 @@ def test_what_cannot_be_explored_is_an_error(project, rule, rest, message):
     path = project.write("test.yaml", process({"split": then()}, {"split": rule}) | rest)
     with pytest.raises(BadInputError, match=message):
         api.explore(path)
+
+
+@pytest.mark.parametrize("name", ["run", "explore", "mutate"])
+def test_no_output_replaces_a_test_or_its_bundle(project, name):
+    copy_examples(project)
+    test, bundle = "scenarios/expense_times_out.yaml", "bundles/expense_approval.json"
+    before = [(project.folder / file).read_bytes() for file in (test, bundle)]
+    for out in (test, bundle):
+        with pytest.raises(BadInputError, match="would overwrite"):
+            getattr(api, name)(test, out=out)
+    assert "would overwrite" in project.cli(name, test, "--out", bundle).stderr
+    assert [(project.folder / file).read_bytes() for file in (test, bundle)] == before

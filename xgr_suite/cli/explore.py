@@ -13,7 +13,6 @@ from xgr_suite.cli import options
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from xgr_suite.formats.cases import Case
     from xgr_suite.records import Record
 
 Keyword = Annotated[
@@ -71,10 +70,11 @@ def explore(
     from xgr_suite.explore.lines import exploration_lines
     from xgr_suite.explore.subjects import load_subjects
     from xgr_suite.files import require_distinct
+    from xgr_suite.formats.cases import files_of
 
     settings = options.settings_with(signers, mocks, None, unreachable)
     subjects = load_subjects(paths or [], settings, keyword, invariants)
-    inputs = [file for subject in subjects for file in _files_of(subject.source)]
+    inputs = files_of(subject.source for subject in subjects)
     require_distinct(filter(None, [out]), [*inputs, *settings.mocks, *filter(None, [invariants])])
     explorer = Explorer(settings, seed, runs, save, cover, link, password_file)
     with _progress() as show:
@@ -107,23 +107,18 @@ def mutate(
     from xgr_suite.explore import mutation
     from xgr_suite.explore.lines import mutation_lines
     from xgr_suite.files import require_distinct
+    from xgr_suite.formats.cases import files_of
     from xgr_suite.runner.suite import select_cases
 
     settings = options.settings_with(signers, mocks, None, unreachable)
     cases = select_cases(paths or [], settings, keyword)
-    inputs = [file for case in cases for file in _files_of(case)]
-    require_distinct(filter(None, [out]), [*inputs, *settings.mocks])
+    require_distinct(filter(None, [out]), [*files_of(cases), *settings.mocks])
     with _progress() as show:
         report = mutation.mutate(
             cases, settings, password_file, lambda done, all_: show(f"Mutant {done + 1} of {all_}")
         )
     _present(report, mutation_lines(report, verbose=verbose), out, as_json)
     raise Exit(130 if report.interrupted else int(report.percent_caught < fail_under))
-
-
-def _files_of(case: "Case") -> list[Path]:
-    plans = getattr(case, "plans", {}).values()
-    return [case.file, *(plan.bundle.place.file for plan in plans)]
 
 
 @contextmanager

@@ -102,6 +102,7 @@ def run(
     from xgr_suite.cli.outputs import Outputs
     from xgr_suite.cli.reporter import Reporter
     from xgr_suite.errors import BadInputError
+    from xgr_suite.formats.cases import files_of
     from xgr_suite.results.model import CaseResult
     from xgr_suite.results.wording import printable
     from xgr_suite.runner.agent_options import probed, with_trials
@@ -157,7 +158,7 @@ def run(
             for one in cases:
                 terminal.out.print(printable(f"{one.file} --case {one.number}  {one.title}"))
             return 0
-        outputs.require_apart_from([*{one.file for one in cases}, *settings.mocks])
+        outputs.require_apart_from([*files_of(cases), *settings.mocks])
         reporter = Reporter(cases, rerun, verbose or probe)
 
         def report(result: CaseResult) -> None:
