@@ -22,6 +22,8 @@ class Chat:
     wire: Wire
     context: Mapping[str, Any] = field(default_factory=dict)
     sandbox: Sandbox | None = None
+    bans_tools: bool = False
+    """Whether a check relies on a tool not having been called."""
     turns: list[Turn] = field(default_factory=list)
     """Those that are over."""
     state: Json = field(default_factory=dict)

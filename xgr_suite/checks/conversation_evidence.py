@@ -47,8 +47,15 @@ class Turn(Record):
     user: str = ""
     spoken_by: Literal["script", "option", "simulator"] = "script"
     reply: str = ""
+    """The answer that ended the turn, without the model's thinking."""
+    asides: list[str] = Field(default_factory=list)
+    """What the user was shown before that answer, such as text beside a tool call."""
+    flaw: str = ""
+    """Why the text is not the agent's whole answer, as in "it was cut off by a token limit"."""
     tools: list[ToolCall] | None = None
     """None where the protocol does not tell, which is not the same as no call."""
+    may_hide_tools: bool = False
+    """`tools` has the calls of stubs, but nothing shows that the agent has no tools of its own."""
     sources: list[Source] | None = None
     options: list[Option] = Field(default_factory=list)
     agent: str = ""
