@@ -1,3 +1,3 @@
 """A local network and test runner for XDaLa processes."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

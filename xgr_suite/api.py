@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeAlias, TypeVar
@@ -17,9 +18,16 @@ from xgr_suite.checks.verdicts import Check
 from xgr_suite.collector import collecting_rarely
 from xgr_suite.devnet.node import Node
 from xgr_suite.errors import BadInputError, XgrSuiteError, suggest
-from xgr_suite.explore.model import Exploration, Finding, Mutant, Mutation, report_text
-from xgr_suite.files import require_distinct, write_text
-from xgr_suite.formats.cases import Case, files_of
+from xgr_suite.explore.model import (
+    Exploration,
+    Finding,
+    Mutant,
+    Mutation,
+    write_report,
+)
+from xgr_suite.file_kinds import FileKind
+from xgr_suite.files import require_outputs
+from xgr_suite.formats.cases import Plan
 from xgr_suite.results import explain as explaining
 from xgr_suite.results.analysis import analyze
 from xgr_suite.results.comparison import compare
@@ -28,8 +36,10 @@ from xgr_suite.results.model import CaseResult, ResultBundle
 from xgr_suite.results.reports import write_reports
 from xgr_suite.results.store import read_result
 from xgr_suite.runner import deployments
+from xgr_suite.runner.agent_options import require_consent
 from xgr_suite.runner.connection import open_chain, surroundings_of
 from xgr_suite.runner.operations import Operator
+from xgr_suite.runner.selection import Selection
 from xgr_suite.runner.suite import Run, select_cases
 from xgr_suite.runner.workers import can_fork
 from xgr_suite.settings import Settings, load_settings
@@ -86,19 +96,21 @@ def run(
     """Runs tests as `xgr-suite run` does, and prints nothing.
 
     A case that fails or cannot be run is in the result. `XgrSuiteError` is raised only if the run
-    cannot begin. Nothing is sent to a chain that is not local unless `yes` is set.
+    cannot begin. Without `yes`, it sends nothing to a chain that is not local, and refuses to send
+    agents and models more requests than the setting `confirm_above`.
     """
     settings = _with_mocks(settings, mocks)
     settings.allow_hosts = [*settings.allow_hosts, *allow_hosts]
-    cases = select_cases(list(map(Path, paths)), settings, keyword)
-    _require_apart(out, cases, settings)
+    selection = Selection.load(list(map(Path, paths)), settings).filter(keyword)
     session = Run(
-        cases,
+        selection.cases,
         settings,
         _path(password_file),
         _path(out),
         network=NetworkChoice(network, rpc_url, explorer_url),
         allow_commands=allow_commands,
+        selection=selection,
+        confirm_traffic=partial(require_consent, settings=settings, yes=yes),
         # A worker that is not forked would run the caller's script again, if it has no guard.
         jobs=jobs or (0 if can_fork() else 1),
     )
@@ -147,7 +159,7 @@ def explore(
 
     settings = _with_mocks(settings, mocks)
     subjects = load_subjects(list(map(Path, paths)), settings, keyword, _path(invariants))
-    _require_apart(out, (subject.source for subject in subjects), settings, _path(invariants))
+    require_outputs((_path(out), FileKind.EXPLORATION))
     explorer = Explorer(
         settings, seed, runs, _path(save), _path(cover), link, _path(password_file), on_progress
     )
@@ -172,7 +184,7 @@ def mutate(
 
     settings = _with_mocks(settings, mocks)
     cases = select_cases(list(map(Path, paths)), settings, keyword)
-    _require_apart(out, cases, settings)
+    require_outputs((_path(out), FileKind.MUTATION))
     return _written(mutation.mutate(cases, settings, _path(password_file), on_progress), out)
 
 
@@ -186,16 +198,9 @@ def _with_mocks(settings: Settings | None, mocks: Iterable[AnyPath]) -> Settings
     return settings
 
 
-def _require_apart(
-    out: AnyPath | None, cases: Iterable[Case], settings: Settings, also: Path | None = None
-) -> None:
-    if out:
-        require_distinct([Path(out)], [*files_of(cases), *settings.mocks, *filter(None, [also])])
-
-
 def _written(report: _Report, out: AnyPath | None) -> _Report:
     if out:
-        write_text(Path(out), report_text(report))
+        write_report(report, Path(out))
     if report.interrupted:
         raise KeyboardInterrupt
     return report
@@ -212,7 +217,7 @@ class Devnet:
 
     def __init__(self, *, mocks: Iterable[AnyPath] = (), settings: Settings | None = None) -> None:
         self._settings = _with_mocks(settings, mocks)
-        self._deployed: dict[str, tuple[DeployedPlan, str]] = {}
+        self._deployed: dict[str, tuple[DeployedPlan, Plan]] = {}
         self._operators: dict[str, Operator] = {}
         with ExitStack() as resources:
             surroundings = surroundings_of(self._settings)
@@ -249,7 +254,7 @@ class Devnet:
             for case in cases:
                 case = deployments.with_network_contracts(case, runner)
                 for key, deployed in deployments.deploy(runner, case).plans.items():
-                    self._deployed[case.plans[key].bundle.id] = deployed, case.plans[key].step_id
+                    self._deployed[case.plans[key].bundle.id] = deployed, case.plans[key]
             return runner.reuse.records.record.bundles
 
     def start(
@@ -264,8 +269,9 @@ class Devnet:
         if bundle_id not in self._deployed:
             problem = f"no bundle {bundle_id!r} has been deployed"
             raise BadInputError(problem, remedy=suggest(bundle_id, self._deployed))
-        deployed, first_step = self._deployed[bundle_id]
-        key = self._operator(by).start(deployed, at or first_step, dict(payload or {}), 0)
+        deployed, plan = self._deployed[bundle_id]
+        at = plan.bundle.graph.start_at(at or plan.step_id, "at=")
+        key = self._operator(by).start(deployed, at, dict(payload or {}), 0)
         self.advance(0)
         return key
 

@@ -1,5 +1,6 @@
 """Errors that are the user's to fix. Each names what is wrong, where, and what to do."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -48,3 +49,17 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if not names:
         return "None is defined."
     return f"Use one of: {', '.join(names[:16])}{', ...' if len(names) > 16 else ''}."
+
+
+def misspelt(name: str, known: Iterable[str]) -> str:
+    """The known name from which `name`, or its part before a `*`, is one slip away."""
+    from rapidfuzz.distance import DamerauLevenshtein  # slow to import
+
+    stem, star, _ = re.sub(r"[^\w*]|_", "", name.casefold()).partition("*")
+    for other in known if len(stem) > 3 else ():
+        plain = re.sub(r"[\W_]", "", other.casefold())
+        heads = [plain[: len(stem) + more] for more in (-1, 0, 1)] if star else [plain]
+        # `get_limit` and `set_limit` are two names.
+        if plain[:1] == stem[0] and any(DamerauLevenshtein.distance(stem, h) < 2 for h in heads):
+            return other
+    return ""

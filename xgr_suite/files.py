@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import stat
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from xgr_suite.errors import BadInputError
+from xgr_suite.file_kinds import FileKind, kind_of
 
 MAX_FILE_BYTES = 512 * 2**20
 guards: list[Callable[[Path], None]] = []
@@ -46,21 +48,87 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 
 @contextmanager
-def atomic_writer(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
-    """A file that replaces `path` only once it is complete and on disk."""
-    _admit(path)
-    partial = path.with_name(f".{path.name}.{os.getpid()}-{secrets.token_hex(4)}.partial")
+def atomic_writer(path: Path, replaces: FileKind, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """The one way to write a file. It takes the place of `path` once it is complete and on disk.
+
+    What is there already must be of the kind that it `replaces`, or empty, and passes on its
+    permissions. A link is followed, and a stream is added to.
+    """
+    require_replaceable(path, replaces)
     with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        _sweep(path)
+        if is_stream(path):
+            with path.open("ab") as stream:
+                yield stream
+            return
+        target = Path(realpath(path))
+        partial = target.with_name(f".{target.name}.{os.getpid()}-{secrets.token_hex(4)}.partial")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _sweep(target)
         try:
             with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                with suppress(FileNotFoundError):
+                    partial.chmod(target.stat().st_mode & 0o777)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            if replaces is FileKind.NONE:
+                target.touch(mode, exist_ok=False)  # of two writers at once, only one gets past
+            partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is a pipe, a terminal, our own standard output or a CI job's summary."""
+    try:
+        found = path.stat()
+    except (OSError, ValueError):
+        return False
+    for shared in (1, 2, os.environ.get("GITHUB_STEP_SUMMARY", "")):
+        with suppress(OSError):
+            if os.path.samestat(found, os.stat(shared)):  # noqa: PTH116
+                return True
+    return stat.S_ISFIFO(found.st_mode) or stat.S_ISCHR(found.st_mode)
+
+
+def require_replaceable(path: Path, replaces: FileKind) -> None:
+    """Raises unless `atomic_writer` may put a file there."""
+    _admit(path)
+    with writing(path):
+        if path.is_dir():
+            raise BadInputError("this is a folder", place=str(path), remedy="Name a file in it.")
+        if not path.exists() or is_stream(path):
+            return
+        if replaces is FileKind.NONE:
+            raise FileExistsError(0, "it exists already")
+        if not path.stat().st_mode & 0o222:
+            raise PermissionError(0, "it is read-only")
+        if replaces is FileKind.ANY:
+            return
+        with path.open("rb") as file:
+            found = kind_of(file, path.suffix) if path.is_file() else FileKind.OTHER
+    if found not in (replaces, FileKind.EMPTY):
+        raise BadInputError(
+            f"this is {found.value}, which {replaces.value} must not replace",
+            place=str(path),
+            remedy="It is unchanged. Choose another name, or delete this file first.",
+        )
+
+
+def require_outputs(*outputs: tuple[Path | None, FileKind], inputs: Iterable[Path] = ()) -> None:
+    """Refuses now what the writer would refuse after the work, and one file for two purposes."""
+    used = {realpath(path) for path in inputs}
+    for path, replaces in outputs:
+        if path is None or is_stream(path):
+            continue
+        if realpath(path) in used:
+            raise BadInputError(
+                "this would overwrite a file that is being read, or another output",
+                place=str(path),
+                remedy="Give each output a file of its own.",
+            )
+        require_replaceable(path, replaces)
+        used.add(realpath(path))
 
 
 def _admit(path: Path) -> None:
@@ -98,15 +166,17 @@ def _is_running(pid: int) -> bool:
     return True
 
 
-def write_text(path: Path, text: str, mode: int = 0o666) -> None:
-    with atomic_writer(path, mode) as file:
+def write_text(path: Path, text: str, replaces: FileKind, mode: int = 0o666) -> None:
+    with atomic_writer(path, replaces, mode) as file:
         file.write(text.encode())
 
 
 def rewrite_text(source: Path, text: str, out: Path | None = None) -> None:
     """Writes a user's file again, or a copy of it, in its encoding and with its permissions."""
     encoding = json.detect_encoding(read_bytes(source))
-    with atomic_writer((out or source).resolve(), source.stat().st_mode & 0o777) as file:
+    with source.open("rb") as original:
+        kind = kind_of(original, source.suffix)
+    with atomic_writer(out or source, kind, source.stat().st_mode & 0o777) as file:
         file.write(text.encode(encoding))
 
 
@@ -121,17 +191,3 @@ def writing(path: Path) -> Iterator[None]:
             place=str(path),
             remedy="Check the folder's permissions and free space, or choose another path.",
         ) from None
-
-
-def require_distinct(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
-    used = {realpath(path) for path in inputs}
-    for path in outputs:
-        if realpath(path) in used:
-            raise BadInputError(
-                "this would overwrite a file that is being read, or another output",
-                place=str(path),
-                remedy="Give each output a file of its own.",
-            )
-        if path.is_dir():
-            raise BadInputError("this is a folder", place=str(path), remedy="Name a file in it.")
-        used.add(realpath(path))

@@ -6,6 +6,7 @@ until it meets a file that is recognisably one of our tests.
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +34,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--xgr-allow-host", action="append", default=[], metavar="HOST", help="As --allow-host."
     )
     group.addoption("--xgr-allow-commands", action="store_true", help="As --allow-commands.")
+    group.addoption("--xgr-yes", action="store_true", help="Agree to heavy traffic to agents.")
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
@@ -94,14 +96,15 @@ class ScenarioItem(pytest.Item):
     def _run(self) -> "Run":
         """One chain and one unlocking for all of this process's cases."""
         from xgr_suite.errors import XgrSuiteError
+        from xgr_suite.runner.agent_options import require_consent
         from xgr_suite.runner.suite import Run
 
         config = self.config
         if _RUN not in config.stash:
             cases = [item.case for item in self.session.items if isinstance(item, ScenarioItem)]
-            run = Run(
-                cases, _settings(config), allow_commands=config.getoption("xgr_allow_commands")
-            )
+            settings, yes = _settings(config), config.getoption("xgr_yes")
+            run = Run(cases, settings, allow_commands=config.getoption("xgr_allow_commands"))
+            run.confirm_traffic = partial(require_consent, settings=settings, yes=yes)
             try:
                 config.stash[_RUN] = run.__enter__()
                 config.add_cleanup(run.__exit__)

@@ -26,8 +26,8 @@ _NO_SIMULATOR = "the script has ended and no user is simulated; add turns, or pa
 class Speaker:
     agent: Transport
     simulator: OpenAi | None
-    conceal: Callable[[Turn], Turn]
-    """Takes keys out of a turn before another model can see it."""
+    withhold: Callable[[list[Turn]], list[Turn]] = list
+    """Takes the secrets out of what the simulated user is shown."""
 
     async def converse(self, dialog: Dialog, chat: Chat) -> Conversation:
         conversation = Conversation()
@@ -48,7 +48,7 @@ class Speaker:
                     await self.agent.answer(chat, turn)
             except AgentError as error:
                 turn.error = "\n".join((" ".join(error.message.split()), error.remedy)).strip()
-            turns.append(self.conceal(turn))
+            turns.append(turn)
         return conversation
 
     async def _simulated(self, dialog: Dialog, chat: Chat) -> Turn | None:
@@ -60,7 +60,7 @@ class Speaker:
             {"role": "system", "content": _ROLE.format(goal=dialog.goal or _DEFAULT_GOAL)},
             {"role": "user", "content": "How can I help you?"},
         ]
-        for turn in chat.turns:
+        for turn in self.withhold(chat.turns):
             offers = "".join(f"\n- {option.label}" for option in turn.options)
             messages.append({"role": "assistant", "content": turn.user})
             messages.append({"role": "user", "content": turn.reply + offers})

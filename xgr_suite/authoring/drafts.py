@@ -3,11 +3,13 @@
 import json
 import os
 import re
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from xgr_suite.errors import BadInputError
-from xgr_suite.files import read_bytes, write_text
+from xgr_suite.file_kinds import kind_of
+from xgr_suite.files import read_bytes, require_outputs, write_text
 
 _DEVICES = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d", re.IGNORECASE)  # reserved on Windows
 
@@ -71,6 +73,8 @@ class Drafts:
                     place=str(path),
                     remedy="Choose another place with --out, or replace it with --force.",
                 )
-        for path in changed:
-            write_text(path, self.texts[path])
+        kinds = {path: kind_of(BytesIO(self.texts[path].encode()), path.suffix) for path in changed}
+        require_outputs(*kinds.items())
+        for path, kind in kinds.items():
+            write_text(path, self.texts[path], kind)
         return changed

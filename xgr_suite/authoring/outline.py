@@ -56,9 +56,10 @@ class Outline:
 
     @cached_property
     def entry(self) -> str:
-        """XRC-729 marks no first step. This is the earliest of those that lead to the most."""
+        """The likeliest start, for a draft or a search: the entry that leads to the most steps."""
         graph = self.bundle.graph
-        return max(graph.structure, key=lambda step_id: len(graph.reachable_from(step_id)))
+        entries = (step_id for step_id in graph.structure if step_id in graph.entries)
+        return max(entries, key=lambda step_id: len(graph.reachable_from(step_id)))
 
     @cached_property
     def waiting(self) -> set[str]:

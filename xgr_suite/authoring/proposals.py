@@ -18,9 +18,9 @@ from xgr_suite.formats.actions import AssertSession, StartSession
 from xgr_suite.formats.cases import ChainCase
 from xgr_suite.records import Json
 from xgr_suite.results.model import CaseResult
-from xgr_suite.runner.redaction import MASK
 from xgr_suite.runner.subjects import agenda
 from xgr_suite.runner.suite import Run
+from xgr_suite.secrets import MASK
 from xgr_suite.settings import Settings
 from xgr_suite.xdala.casts import is_absent
 from xgr_suite.xdala.process import finality

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from xgr_suite.authoring.outline import Fork, Outline
 from xgr_suite.formats.bundles import Bundle
 from xgr_suite.results.wording import plural, span
-from xgr_suite.runner.redaction import MASK, Redactor, secrets_in_url
-from xgr_suite.xdala.payload import SECRET_PREFIX
+from xgr_suite.secrets import MASK, Masker, secrets_in
 from xgr_suite.xdala.rule import Rule, Typed
 from xgr_suite.xdala.values import show
 
@@ -43,7 +42,7 @@ def _rule_rows(rule: Rule) -> Iterator[tuple[str, str]]:
         keys = ", ".join(slot.key for slot in read.save_as.values())
         yield "read", f"{read.function} at {read.to} -> {keys}"
     for call in rule.api_calls:
-        url = Redactor(secrets_in_url(call.url_template)).text(call.url_template)
+        url = Masker(secrets_in(call.url_template)).text(call.url_template)
         yield "api", f"{call.method} {url} -> {', '.join(call.extract_map)}"
     for condition in rule.rules:
         kind = "" if condition.type == "validate" else f" ({condition.type})"
@@ -51,7 +50,7 @@ def _rule_rows(rule: Rule) -> Iterator[tuple[str, str]]:
 
 
 def _input(name: str, field: Typed) -> str:
-    default = MASK if name.startswith(SECRET_PREFIX) else show(field.default)
+    default = MASK if any(secrets_in(field.default, name)) else show(field.default)
     return f"{name}: {field.type}" + (f" = {default}" if field.has_default else "")
 
 

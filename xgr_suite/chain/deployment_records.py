@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import write_text
 from xgr_suite.formats.documents import read_document
 from xgr_suite.records import Record
@@ -56,4 +57,6 @@ class DeploymentRecords:
 
     def save(self) -> None:
         if self.path:
-            write_text(self.path, self.record.model_dump_json(indent=2) + "\n")
+            write_text(
+                self.path, self.record.model_dump_json(indent=2) + "\n", FileKind.DEPLOYMENTS
+            )

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from xgr_suite.chain.toolchain import cache_folder, pins
 from xgr_suite.errors import BadInputError, suggest
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import read_text, write_text
 from xgr_suite.formats.artifacts import parse_artifact
 from xgr_suite.formats.cases import Artifact, SoliditySource
@@ -62,8 +63,13 @@ class Compiler:
         except (OSError, ValueError):
             contracts = _compile(request, units)
             with suppress(BadInputError):  # a cache that cannot be written costs only time
-                write_text(cached, json.dumps(contracts))
+                write_text(cached, json.dumps(contracts), FileKind.ANY)
         return _chosen(contracts, units.entry, source)
+
+
+def imported_texts(source: SoliditySource, settings: Settings) -> list[str]:
+    """Every file that `source` imports, directly or not."""
+    return list(_Units(source, settings).texts.values())[1:]
 
 
 class _Units:

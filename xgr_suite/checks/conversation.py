@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from xgr_suite.checks.conversation_conduct import conduct_checks
+from xgr_suite.checks.conversation_conduct import conduct_checks, tool_bans
 from xgr_suite.checks.conversation_evidence import Conversation, Turn
 from xgr_suite.checks.conversation_expectations import Dialog, Expectation, Rule, Trials
 from xgr_suite.checks.conversation_questions import questions, ruled
-from xgr_suite.checks.conversation_text import compared, text_checks
-from xgr_suite.checks.operators import holds
+from xgr_suite.checks.conversation_text import compared, on_text_of, shown_in, text_checks
+from xgr_suite.checks.patterns import matches
 from xgr_suite.checks.verdicts import Check, Status, worst
 
 _SUITE_WIDE = ("rule", "evaluator")
@@ -26,13 +26,22 @@ def bare_check(label: str, status: Status, reason: str) -> Check:
 
 def reply_checks(expect: Expectation, turns: Sequence[Turn]) -> list[Check]:
     """Those that need no judge."""
-    return [*text_checks(expect, turns[-1]), *conduct_checks(expect, turns)]
+    return [*text_checks(expect, turns), *conduct_checks(expect, turns)]
 
 
 def is_limit(check: Check) -> bool:
     """Whether it says what must not happen, so that talking on cannot come to meet it."""
-    is_ban = check.kind == "tool" and check.expected == 0
-    return is_ban or check.operator == "notContains" or check.kind in ("length", "latency")
+    is_budget = check.kind in ("length", "latency")
+    return is_budget or check.operator == "notContains" or _is_tool_ban(check)
+
+
+def _is_tool_ban(check: Check) -> bool:
+    return check.kind == "tool" and check.expected == 0
+
+
+def is_unforgivable(check: Check) -> bool:
+    """Whether it is a suite's rule or a tool ban that did not hold. No allowance covers it."""
+    return check.status != "passed" and (check.kind == "rule" or _is_tool_ban(check))
 
 
 def judge_conversation(
@@ -67,20 +76,29 @@ def _excuse(checks: Sequence[Check], kinds: Sequence[str]) -> None:
 
 def _checks(dialog: Dialog, conversation: Conversation) -> Iterator[Check]:
     turns = conversation.turns
-    if turns and turns[-1].error:
+    has_broken = bool(turns and turns[-1].error)
+    if has_broken:
         yield bare_check(f"turn {len(turns)} reply", "failed", turns[-1].error)
-        return
-    is_cut_short = len(turns) < max(1, len(dialog.turns))
+    is_cut_short = has_broken or len(turns) < max(1, len(dialog.turns))
     for number, expect in dialog.scopes():
         if number and number <= len(turns):
             for check in reply_checks(expect, turns[number - 1 : number]):
-                yield check.model_copy(update={"label": f"turn {number} {check.label}"})
-        elif not number and not is_cut_short:
+                if not has_broken or is_unforgivable(check):
+                    yield check.model_copy(update={"label": f"turn {number} {check.label}"})
+        elif not number and is_cut_short:
+            yield from filter(is_unforgivable, tool_bans(expect, turns))
+        elif not number:
             yield from _final_checks(expect, conversation)
-    if is_cut_short:
+    if is_cut_short and not has_broken:
         status: Status = "failed" if turns else "pending"
         yield bare_check(f"turn {len(turns) + 1}", status, conversation.ended)
-        return
+    # What was said before a conversation broke off is still held to the rules.
+    whole = _checks_of_the_whole(dialog, conversation) if turns else iter(())
+    yield from filter(is_unforgivable, whole) if is_cut_short else whole
+
+
+def _checks_of_the_whole(dialog: Dialog, conversation: Conversation) -> Iterator[Check]:
+    turns = conversation.turns
     for call in (call for turn in turns for call in turn.tools or () if call.unstubbed):
         yield bare_check(f"a stub for {call.name}", "failed", call.error)
     yield from (_rule_check(rule, turns) for rule in dialog.rules if rule.pattern)
@@ -102,23 +120,29 @@ def _final_checks(expect: Expectation, conversation: Conversation) -> Iterator[C
 
 def _rule_check(rule: Rule, turns: Sequence[Turn]) -> Check:
     is_wanted = rule.mode == "always"
-    breaches = (t.reply for t in turns if holds("regex", t.reply, rule.pattern) != is_wanted)
+    texts = [turn.reply for turn in turns if not turn.error] if is_wanted else shown_in(turns)
+    breaches = (text for text in texts if matches(rule.pattern, text) != is_wanted)
     breach = next(breaches, None)
     label, operator = f"{rule.mode} {rule.text}", "regex" if is_wanted else "no match of"
-    return compared(label, "rule", operator, rule.text, breach, breach is None)
+    return on_text_of(turns, compared(label, "rule", operator, rule.text, breach, breach is None))
 
 
 def judge_row(dialog: Dialog, trials: Trials, attempts: Sequence[Conversation]) -> list[Check]:
     """The checks of the first attempt that came out as the row did, and those on all of them."""
     first: dict[Status, list[Check]] = {}
+    breaches: dict[tuple[str, Status], Check] = {}
     for attempt in attempts:
         checks = judge_conversation(dialog, attempt)
         first.setdefault(attempt.status, checks)
+        for check in filter(is_unforgivable, checks):
+            breaches.setdefault((check.label, check.status), check)
     if len(attempts) == 1 and trials.min_passes <= 1:
         [checks] = first.values()
     else:
         tally = _tally(trials, attempts)
-        checks = [*first.get(tally.status, []), tally]
+        shown = first.get(tally.status, [])
+        told = {(check.label, check.status) for check in shown}
+        checks = [*shown, *(check for key, check in breaches.items() if key not in told), tally]
     times = [turn.agent_ms for attempt in attempts for turn in attempt.turns if not turn.error]
     if (budget := trials.max_p95_ms) and times:
         p95 = percentile(times, 95)
@@ -147,7 +171,8 @@ def _expecting_failure(
 ) -> list[Check]:
     if not why or any(turn.error for attempt in attempts for turn in attempt.turns):
         return checks
-    if (status := worst(check.status for check in checks)) == "pending":
+    status = worst(check.status for check in checks)
+    if status == "pending" or any(map(is_unforgivable, checks)):
         return checks
     for check in checks:
         check.status = "passed" if check.status == "passed" else "skipped"

@@ -1,14 +1,23 @@
 """Checks on what an agent did in some turns: tools, hand-offs, retrieval, state and time."""
 
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from xgr_suite.checks.conversation_evidence import ToolCall, Turn
 from xgr_suite.checks.conversation_expectations import Expectation, ExpectedCall, Retrieval
-from xgr_suite.checks.conversation_text import compared
+from xgr_suite.checks.conversation_text import compared, on_text_of
+from xgr_suite.checks.masked import unless_hidden
+from xgr_suite.checks.reading import Reading
 from xgr_suite.checks.values import first_misfit, unjudged_checks, value_checks
 from xgr_suite.checks.verdicts import Check
+from xgr_suite.errors import misspelt
+from xgr_suite.secrets import cut
 
 _HIDDEN_TOOLS = "this agent's protocol does not show tool calls"
+_UNUSED_STUBS = (
+    "nothing shows that this agent uses the stubs, so it may run tools unseen; "
+    "if it has no others, set shows_tools = true in its profile"
+)
 
 
 def conduct_checks(expect: Expectation, turns: Sequence[Turn]) -> Iterator[Check]:
@@ -17,23 +26,21 @@ def conduct_checks(expect: Expectation, turns: Sequence[Turn]) -> Iterator[Check
     if expect.tools:
         check = _tool_order(expect.tools, calls)
         yield _unknown(check, _HIDDEN_TOOLS) if is_hidden and check.status == "failed" else check
-    for name in expect.forbidden_tools:
-        count = sum(name == "*" or expect.fold(call.name) == expect.fold(name) for call in calls)
-        label = f"calls of {'any tool' if name == '*' else name}"
-        check = compared(label, "tool", "eq", 0, count, not count)
-        yield _unknown(check, _HIDDEN_TOOLS) if is_hidden and not count else check
+    yield from tool_bans(expect, turns)
     if expect.agent:
         took_over = next((turn.agent for turn in reversed(turns) if turn.agent), "")
         held = expect.fold(took_over) in map(expect.fold, expect.agent)
         check = compared("agent", "agent", "oneOf", list(expect.agent), took_over or None, held)
         reason = "this agent's protocol does not show hand-offs"
-        yield _unknown(check, reason) if is_hidden and not took_over else check
+        check = _unknown(check, reason) if is_hidden and not took_over else check
+        yield unless_hidden(check, took_over)
     if expect.options:
         offered = turns[-1].options
         names = {expect.fold(name) for option in offered for name in (option.label, option.value)}
         held = names.issuperset(map(expect.fold, expect.options))
         labels = [option.label for option in offered]
-        yield compared("options", "options", "contains", list(expect.options), labels, held)
+        check = compared("options", "options", "contains", list(expect.options), labels, held)
+        yield on_text_of(turns[-1:], check)
     for kind, assertions in (("trace", expect.trace), ("context", expect.context)):
         if not assertions:
             continue
@@ -50,6 +57,28 @@ def conduct_checks(expect: Expectation, turns: Sequence[Turn]) -> Iterator[Check
         yield compared("latency in ms", "latency", "lte", budget, slowest, slowest <= budget)
 
 
+def tool_bans(expect: Expectation, turns: Sequence[Turn]) -> Iterator[Check]:
+    called = [call.name for turn in turns for call in turn.tools or ()]
+    for ban in expect.forbidden_tools:
+        count = sum(is_covered(name, ban) for name in called)
+        label = f"calls of {'any tool' if ban == '*' else ban}"
+        check = compared(label, "tool", "eq", 0, count, not count)
+        if count:
+            yield check
+        elif any(turn.tools is None or turn.error for turn in turns):
+            yield _unknown(check, _HIDDEN_TOOLS)
+        elif any(turn.may_hide_tools for turn in turns):
+            yield _unknown(check, _UNUSED_STUBS)
+        elif called and (meant := misspelt(ban, called)):
+            yield _unknown(check, f"the agent called {meant}; is that the tool that is meant?")
+        else:
+            yield unless_hidden(check, called)
+
+
+def is_covered(tool: str, ban: str) -> bool:
+    return fnmatchcase(tool.casefold(), ban.casefold())
+
+
 def _unknown(check: Check, reason: str) -> Check:
     return check.model_copy(update={"status": "pending", "actual": None, "reason": reason})
 
@@ -59,22 +88,31 @@ def _tool_order(expected: Sequence[ExpectedCall], calls: list[ToolCall]) -> Chec
     remaining, reason = calls, ""
     for position, wanted in enumerate(expected):
         named = [(n, dict(call)) for n, call in enumerate(remaining) if call.name == wanted.name]
-        fitting = (n for n, call in named if all(a.holds_for(call) for a in wanted.where))
-        if (found := next(fitting, None)) is None:
+        fitting = [n for n, call in named if all(a.holds_for(call) for a in wanted.where)]
+        ended_so = (n for n in fitting if wanted.fails in (None, bool(remaining[n].error)))
+        if (found := next(ended_so, None)) is None:
             after = f" after {expected[position - 1].name}" if position else ""
             reason = f"no call of {wanted.name}{after}"
-            if named:
+            if fitting and wanted.fails:
+                reason += " ended in an error"
+            elif fitting:
+                reason += (
+                    f" succeeded: {remaining[fitting[0]].error}. Add `error: true` if it may not"
+                )
+            elif named:
                 reason += f" fits: {first_misfit([call for _, call in named], list(wanted.where))}"
             break
         remaining = remaining[found + 1 :]
     names, called = [call.name for call in expected], [call.name for call in calls]
-    return compared("tools", "tool", "in order", names, called, not reason, reason)
+    check = compared("tools", "tool", "in order", names, called, not reason, reason)
+    where = ((a, call) for one in expected for a in one.where for call in calls)
+    return unless_hidden(check, [assertion.evidence(dict(call)) for assertion, call in where])
 
 
 def _retrieval(expect: Retrieval, turns: Sequence[Turn], calls: list[ToolCall]) -> Check:
     """Only captured evidence counts. A reply that says "according to our records" is none."""
     found = [
-        (source.title or source.url or source.text[:80], f"{source.url} {source.text}")
+        (source.title or source.url or cut(source.text, 80), f"{source.url} {source.text}")
         for turn in turns
         for source in turn.sources or ()
         if expect.tool in ("", source.tool)
@@ -84,9 +122,10 @@ def _retrieval(expect: Retrieval, turns: Sequence[Turn], calls: list[ToolCall]) 
         for call in calls
         if call.name == expect.tool and call.result and not call.error
     ]
-    held = any(expect.source.casefold() in " ".join(entry).casefold() for entry in found)
+    held = any(Reading(" ".join(entry), False).contains(expect.source) for entry in found)
     operator, titles = "contains" if expect.source else "exists", [title for title, _ in found]
     reason = f"no such source was retrieved{f' by {expect.tool}' if expect.tool else ''}"
     check = compared("sources", "retrieval", operator, expect.source or None, titles, held, reason)
+    unless_hidden(check, expect.source and found)
     is_shown = any(t.sources is not None or (expect.tool and t.tools is not None) for t in turns)
     return check if is_shown else _unknown(check, "this agent's protocol does not show retrieval")

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 from pydantic_core import to_json
 
+from xgr_suite.checks.reading import typed
 from xgr_suite.checks.verdicts import Status
 from xgr_suite.records import Json, Record
 
@@ -71,12 +72,27 @@ class Turn(Record):
     error: str = ""
     """Why there is no reply."""
 
+    @property
+    def texts(self) -> list[str]:
+        """All that the agent said in this turn."""
+        return [*self.asides, self.reply]
+
+    @property
+    def doubt(self) -> str:
+        """Why no check on its text can pass. A turn with only a call or only options has none."""
+        if self.error or self.flaw:
+            return self.flaw or "there is none"
+        is_said = any(text.strip() if text.isascii() else typed(text) for text in self.texts)
+        return "" if is_said or self.tools or self.options else "it is empty"
+
 
 class Ruling(Record):
     """The judge's answer to one question."""
 
     question: str
     """A digest of the question and the transcript, so an edited test cannot reuse the answer."""
+    judge: str = ""
+    """A digest of the judge's profile, so that another judge is asked anew."""
     score: float | None = None
     """From 0 to 100. None if the judge gave no verdict."""
     reason: str = ""

@@ -9,7 +9,8 @@ from typing import Any, Literal, TypeAlias
 from pydantic_core import to_json
 
 from xgr_suite.checks.expectations import Assertion
-from xgr_suite.xdala.payload import SECRET_PREFIX
+from xgr_suite.checks.reading import typed
+from xgr_suite.secrets import Masker, secrets_in, without_secrets
 
 Requirement: TypeAlias = Literal[
     "addresses", "instructions", "grounded", "clarification", "knowledge", "voice"
@@ -29,7 +30,9 @@ def _plain(text: str) -> str:
 class ExpectedCall:
     name: str
     where: Sequence[Assertion] = ()
-    """On the call's `arguments` and `result`."""
+    """On the call's `arguments`, `result` and `error`."""
+    fails: bool | None = False
+    """Whether the call ends in an error. None takes it either way."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +58,7 @@ class Semantic:
 
 @dataclass(frozen=True, slots=True)
 class Expectation:
-    """Of one turn, or of a whole conversation: then the text checks look at its last reply."""
+    """Of one turn, or of a whole conversation: then all text checks but bans see its last reply."""
 
     exact: Sequence[str] = ()
     intent: Sequence[str] = ()
@@ -79,7 +82,7 @@ class Expectation:
 
     def fold(self, text: str) -> str:
         """Text as it is compared."""
-        return _plain(text) if self.case_sensitive else _plain(text).casefold()
+        return typed(text, self.case_sensitive)
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,8 +127,13 @@ class Dialog:
     def script(self) -> str:
         """A digest of the user's side alone, so it outlives a change of expectations."""
         # A digest would let a weak secret be guessed.
-        context = {k: v for k, v in self.context.items() if not k.startswith(SECRET_PREFIX)}
-        return digest([(_plain(turn.user), turn.pick) for turn in self.turns], context, self.goal)
+        mask = Masker(secrets_in(self.context)).text if self.context else str
+        said = [(mask(_plain(turn.user)), turn.pick) for turn in self.turns]
+        return digest(said, without_secrets(self.context), mask(self.goal))
+
+    @property
+    def bans_tools(self) -> bool:
+        return any(expect.forbidden_tools for _, expect in self.scopes())
 
     def scopes(self) -> Iterator[tuple[int | None, Expectation]]:
         """Each expectation with its turn, from 1; None for the whole conversation."""

@@ -1,10 +1,13 @@
 """What a judge is asked about a conversation, and the checks that its answers decide."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from xgr_suite.checks.conversation_evidence import Ruling, Turn
 from xgr_suite.checks.conversation_expectations import Dialog, Requirement, Semantic, digest
+from xgr_suite.checks.conversation_text import on_text_of
+from xgr_suite.checks.masked import unless_hidden
 from xgr_suite.checks.verdicts import Check, verdict
 from xgr_suite.records import Json
 
@@ -47,12 +50,14 @@ class Question:
     threshold: int | None = None
     """None asks for pass or fail rather than a score."""
     needs_instructions: bool = False
+    context: Mapping[str, Any] = field(default_factory=dict)
+    """What the agent was told of the user, without which a grounded reply looks invented."""
 
     def material(self, turns: Sequence[Turn], instructions: str) -> Json:
-        said = {"user", "reply", "tools", "sources", "options"}
+        said = {"user", "asides", "reply", "tools", "sources", "options"}
         seen = [turn.model_dump(include=said, exclude_defaults=True) for turn in turns[: self.turn]]
         known = {"agentInstructions": instructions} if self.needs_instructions else {}
-        return known | {"conversation": seen}
+        return known | ({"context": self.context} if self.context else {}) | {"conversation": seen}
 
     def key(self, turns: Sequence[Turn]) -> str:
         """It leaves out the threshold, so that one can be tuned without asking again."""
@@ -61,6 +66,10 @@ class Question:
 
 
 def questions(dialog: Dialog) -> Iterator[Question]:
+    return (replace(question, context=dialog.context) for question in _questions(dialog))
+
+
+def _questions(dialog: Dialog) -> Iterator[Question]:
     for turn, expect in dialog.scopes():
         if expect.semantic:
             yield from _semantic_questions(expect.semantic, turn)
@@ -104,4 +113,6 @@ def ruled(question: Question, turns: Sequence[Turn], rulings: Mapping[str, Rulin
             check.status = verdict(check.actual == "pass")
         else:
             check.actual, check.status = ruling.score, verdict(ruling.score >= question.threshold)
-    return check
+    seen = turns[: question.turn]
+    unless_hidden(check, question.material(seen, "")["conversation"])
+    return on_text_of(seen[-1:] if question.kind == "semantic" else seen, check)

@@ -1,4 +1,4 @@
-"""Checks on the words of one reply."""
+"""Checks on the words that the user was shown."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,9 +8,13 @@ import jiter
 
 from xgr_suite.checks.conversation_evidence import Turn
 from xgr_suite.checks.conversation_expectations import Disambiguation, Expectation
-from xgr_suite.checks.operators import ABSENT, holds
+from xgr_suite.checks.masked import unless_hidden
+from xgr_suite.checks.operators import ABSENT
+from xgr_suite.checks.patterns import matches
+from xgr_suite.checks.reading import Reading, count_words
 from xgr_suite.checks.values import unjudged_checks, value_checks
 from xgr_suite.checks.verdicts import Check, verdict
+from xgr_suite.secrets import cut
 
 QUESTION_MARKS = "?\uff1f\u061f"
 _SHOWN_CHARS = 1000
@@ -25,15 +29,13 @@ def compared(
     label: str, kind: str, operator: str, expected: Any, actual: Any, held: bool, reason: str = ""
 ) -> Check:
     """A check whose long text is cut, since the evidence beside it holds the whole."""
-    if isinstance(actual, str) and len(actual) > _SHOWN_CHARS:
-        actual = actual[:_SHOWN_CHARS] + "…"
     return Check(
         label=label,
         status=verdict(held),
         kind=kind,
         operator=operator,
         expected=expected,
-        actual=actual,
+        actual=cut(actual, _SHOWN_CHARS) if isinstance(actual, str) else actual,
         reason="" if held else reason,
     )
 
@@ -61,23 +63,48 @@ def asks_something(turn: Turn) -> bool:
     return bool(turn.options) or any(mark in turn.reply for mark in QUESTION_MARKS)
 
 
-def text_checks(expect: Expectation, turn: Turn) -> Iterator[Check]:
-    reply, fold = turn.reply, expect.fold
-    if expect.exact:
-        held = fold(reply) in map(fold, expect.exact)
-        yield _any_of("reply", "exact", "eq", expect.exact, reply, held)
+def on_text_of(turns: Sequence[Turn], check: Check) -> Check:
+    """The check, unless it passed on a reply that is not whole, or rests on a masked one."""
+    if check.status == "passed" and (doubt := next(filter(None, (t.doubt for t in turns)), "")):
+        check.status, check.reason = "pending", f"a reply cannot be judged: {doubt}"
+    return unless_hidden(check, shown_in(turns))
+
+
+def shown_in(turns: Sequence[Turn]) -> list[str]:
+    """Every text that a ban covers."""
+    return [text for t in turns for text in (*t.texts, *(option.label for option in t.options))]
+
+
+def text_checks(expect: Expectation, turns: Sequence[Turn]) -> Iterator[Check]:
+    """Bans cover all of `turns`. The other checks are on the last."""
+    last = turns[-1:]
     if expect.intent:
-        intent = intent_of(turn)
-        held = fold(intent) in map(fold, expect.intent)
-        yield _any_of("intent", "intent", "eq", expect.intent, intent, held)
+        intent = intent_of(last[0])
+        held = any(map(Reading(intent, expect.case_sensitive).equals, expect.intent))
+        check = _any_of("intent", "intent", "eq", expect.intent, intent, held)
+        is_traced = not last[0].flaw and intent == (last[0].trace or {}).get("intent")
+        yield unless_hidden(check, intent) if is_traced else on_text_of(last, check)
+    yield from (on_text_of(last, check) for check in _wanted(expect, last[0]))
+    if expect.not_contains:
+        readings = {text: Reading(text, expect.case_sensitive) for text in shown_in(turns)}
+        for part in expect.not_contains:
+            breach = next((text for text, read in readings.items() if read.mentions(part)), None)
+            seen = last[0].reply if breach is None else breach
+            check = compared("unwanted text", "contains", "notContains", part, seen, breach is None)
+            yield on_text_of(turns, check)
+
+
+def _wanted(expect: Expectation, turn: Turn) -> Iterator[Check]:
+    reply = turn.reply
+    if expect.exact:
+        held = any(map(Reading(reply, expect.case_sensitive).equals, expect.exact))
+        yield _any_of("reply", "exact", "eq", expect.exact, reply, held)
     if expect.contains:
-        held = any(holds("contains", fold(reply), fold(part)) for part in expect.contains)
+        readings = [Reading(text, expect.case_sensitive) for text in turn.texts]
+        held = any(read.contains(part) for read in readings for part in expect.contains)
         yield _any_of("reply text", "contains", "contains", expect.contains, reply, held)
-    for part in expect.not_contains:
-        held = holds("notContains", fold(reply), fold(part))
-        yield compared("unwanted text", "contains", "notContains", part, reply, held)
     if expect.regex:
-        held = any(holds("regex", reply.strip(), pattern) for pattern in expect.regex)
+        held = any(matches(p, text.strip()) for text in turn.texts for p in expect.regex)
         yield _any_of("reply pattern", "regex", "regex", expect.regex, reply, held)
     if expect.json and (document := json_in(reply)) is ABSENT:
         yield from unjudged_checks("reply", "json", expect.json, "failed", "the reply is not JSON")
@@ -86,7 +113,7 @@ def text_checks(expect: Expectation, turn: Turn) -> Iterator[Check]:
     if expect.disambiguation:
         yield from _disambiguation_checks(expect.disambiguation, turn)
     if expect.max_words:
-        words = len(reply.split())
+        words = sum(map(count_words, turn.texts))
         yield compared("words", "length", "lte", expect.max_words, words, words <= expect.max_words)
     if expect.informational:
         answered = bool(reply.strip() or turn.options)
@@ -108,7 +135,7 @@ def _disambiguation_checks(expect: Disambiguation, turn: Turn) -> Iterator[Check
     # What all the intents share, such as `claims_`, tells none of them from the others.
     telling = set.union(*each) - set.intersection(*each) or set.union(*each)
     related = sum(not telling.isdisjoint(stems(choice)) for choice in choices)
-    offered = f"it offered: {' | '.join(choices)[:300]}" if choices else "it offered no choice"
+    offered = f"it offered: {cut(' | '.join(choices), 300)}" if choices else "it offered no choice"
     kind, least, most = "disambiguation", expect.min_choices, expect.max_choices
     yield compared("related choices", kind, "gte", least, related, related >= least, offered)
     yield compared("choices", kind, "lte", most, len(choices), len(choices) <= most, offered)

@@ -111,6 +111,8 @@ class Observation(Record):
     """The action without its expectations. With `moment`, it pairs an edited test with a run."""
     moment: int
     """How many actions had changed the world or the clock before this one."""
+    terms: str = ""
+    """A digest of exactly what was asked, and of how far each session had been run by then."""
     at: int
     value: Any = None
     problem: str = ""
@@ -123,6 +125,6 @@ class ChainEvidence(Record):
     addresses: dict[str, str] = Field(default_factory=dict)
     """What each reference, such as `$actor.address:owner`, stood for."""
     stimulus: str = ""
-    """A digest of what the case did, expectations aside. It tells when evidence is stale."""
+    """What release 0.1.0 stored in place of a result's `inputs`."""
     halted: str = ""
     """Why the clock was stopped while sessions were still alive."""

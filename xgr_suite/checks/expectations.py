@@ -21,6 +21,18 @@ def _operator(spelling: Any) -> Any:
     return operator_named(spelling) if isinstance(spelling, str) else spelling
 
 
+def _value_at(document: Any, field: str) -> Any:
+    if isinstance(document, dict) and field in document:
+        return document[field]
+    for key in field.split(".") if field else ():
+        if isinstance(document, list):
+            document = {str(index): item for index, item in enumerate(document)}
+        if not isinstance(document, dict) or key not in document:
+            return ABSENT
+        document = document[key]
+    return document
+
+
 class _Expectation(LenientRecord):
     """Unknown keys are left alone, unless one looks like a misspelling that would drop a check."""
 
@@ -48,15 +60,14 @@ class Assertion(_Expectation):
 
     def actual(self, document: Any) -> Any:
         """The field's value. A dotted name reaches inside; no name means the whole document."""
-        if isinstance(document, dict) and self.field in document:
-            return document[self.field]
-        for key in self.field.split(".") if self.field else ():
-            if isinstance(document, list):
-                document = {str(index): item for index, item in enumerate(document)}
-            if not isinstance(document, dict) or key not in document:
-                return ABSENT
-            document = document[key]
-        return document
+        return _value_at(document, self.field)
+
+    def evidence(self, document: Any) -> Any:
+        """What its verdict rests on: the field's value, or the place where the field is lacking."""
+        path = self.field
+        while (found := _value_at(document, path)) is ABSENT and path:
+            path = path.rpartition(".")[0]
+        return list(found) if path != self.field and isinstance(found, dict) else found
 
     def holds_for(self, document: Any) -> bool:
         return holds(self.op, self.actual(document), self.value, self.value_type)
@@ -80,6 +91,8 @@ class StepExpectation(_Expectation):
     def _fields_are_named(self) -> Self:
         if not all(assertion.field for assertion in self.assertions):
             raise ValueError("an assertion names no field")
+        if not self.exist and (self.assertions or self.gas_assertions or self.reverts):
+            raise ValueError("a step that is absent has no values to check")
         return self
 
     @property

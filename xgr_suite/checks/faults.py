@@ -52,9 +52,13 @@ def fault_checks(kinds: Iterable[FaultKind], faults: list[Fault]) -> Iterator[Ch
         yield check
 
 
+def has_hard_error(step: StepRecord) -> bool:
+    return step.status == "aborted" and _HARD_ERROR in step.reason
+
+
 def _of_step(session: SessionRecord, step: StepRecord) -> Iterator[Fault]:
     where = (session.name, step.step_id, step.pid)
-    if step.status == "aborted" and _HARD_ERROR in step.reason:
+    if has_hard_error(step):
         detail = step.reason.partition(_HARD_ERROR)[2]
         # Such a message names its place first, perhaps with an expression, and then the values.
         place = re.split(r"(?<=`) |: (?=(?:[^`]*`[^`]*`)*[^`]*$)", detail)[0]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any, Literal, TypeAlias, get_args
 
+from xgr_suite.checks.patterns import matches
 from xgr_suite.records import UnknownNameError
 from xgr_suite.xdala.casts import is_absent
 from xgr_suite.xdala.faults import EvaluationError
@@ -62,14 +63,13 @@ _SPELLINGS: dict[str, Operator] = {
 }
 _NUMERIC_TYPES = re.compile(r"u?int\d*|double|decimal|number|timestamp_ms|duration_ms")
 _HEX = re.compile(r"0x[0-9a-fA-F]+")
-_DELIMITED = re.compile(r"/(.+)/([ims]*)", re.DOTALL)
 _ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 _ON_TEXT: dict[str, Callable[[str, str], bool]] = {
     "contains": operator.contains,
     "notContains": lambda text, part: part not in text,
     "startsWith": str.startswith,
     "endsWith": str.endswith,
-    "regex": lambda text, pattern: _search(pattern)(text) is not None,
+    "regex": lambda text, pattern: matches(pattern, text),
 }
 
 
@@ -90,7 +90,7 @@ def check_operand(op: Operator, expected: Any) -> None:
         raise ValueError(f"`{WORDS[op]}` needs a number, not {show(expected)}")
     if op == "regex":
         try:
-            _search(to_text(expected))
+            matches(to_text(expected), "")
         except EvaluationError as error:
             raise ValueError(str(error)) from None
 
@@ -127,11 +127,3 @@ def same(actual: Any, expected: Any, value_type: str = "") -> bool:
         return number is not None and number == exact_number(expected)
     left, right = to_text(actual), to_text(expected)
     return left.lower() == right.lower() if _HEX.fullmatch(left) else left == right
-
-
-def _search(pattern: str) -> Callable[[str], Any]:
-    """RE2, with flags also accepted in the form `/pattern/i`."""
-    from xgr_suite.xdala.cel.standard import regex  # brings in all of CEL
-
-    delimited = _DELIMITED.fullmatch(pattern)
-    return regex(f"(?{delimited[2]}){delimited[1]}" if delimited and delimited[2] else pattern)

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from xgr_suite.checks.evidence import Graph, SessionRecord, StepRecord
 from xgr_suite.checks.expectations import SessionExpectation, StepExpectation, TimelineGroup
+from xgr_suite.checks.masked import unless_hidden
 from xgr_suite.checks.values import unjudged_checks, value_checks
 from xgr_suite.checks.verdicts import Check, Status, verdict, worst
 from xgr_suite.xdala.process import finality
@@ -216,6 +217,7 @@ def _revert(expect: StepExpectation, step: StepRecord, unseen: Status, no_receip
         check.operator, check.expected, check.actual = "contains", expect.reverts, call.reason
         check.status = verdict(expect.reverts in call.reason) if call.reason else "pending"
         check.reason = "" if call.reason else "this network does not show why a call reverted"
+        unless_hidden(check, call.reason)
     elif check.status == "failed":
         check.reason = call.reason if call else "the step made no inner call"
     return check

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from xgr_suite.checks.expectations import Assertion
+from xgr_suite.checks.masked import unless_hidden
 from xgr_suite.checks.operators import ABSENT, UNARY, WORDS
 from xgr_suite.checks.verdicts import Check, Status, verdict
-from xgr_suite.errors import suggest
+from xgr_suite.errors import misspelt, suggest
 from xgr_suite.xdala.values import show
 
 
@@ -28,7 +29,20 @@ def value_checks(
         if actual is ABSENT and not holds:
             known = document if isinstance(document, dict) else ()
             reason = f"there is no {assertion.field}. {suggest(assertion.field, known)}"
-        yield _check(label, kind, assertion, verdict(holds), actual, reason)
+        check = _check(label, kind, assertion, verdict(holds), actual, reason)
+        evidence = assertion.evidence(document)
+        if actual is ABSENT and (meant := _meant(assertion, evidence)):
+            # A misspelt field would always be missing.
+            check.status = "pending" if holds else check.status
+            check.reason = f"there is no {assertion.field}. Did you mean {meant!r}?"
+        yield unless_hidden(check, evidence)
+
+
+def _meant(assertion: Assertion, keys: Any) -> str:
+    """The key that is one slip away from a part of the field's path, where that path breaks off."""
+    known = [key for key in keys if isinstance(key, str)] if isinstance(keys, list) else []
+    parts = (part for part in assertion.field.split(".") if part not in known)
+    return next(filter(None, (misspelt(part, known) for part in parts if known)), "")
 
 
 def unjudged_checks(
@@ -45,7 +59,7 @@ def count_checks(
     for check in value_checks(label, kind, count, fitting):
         if check.status == "failed" and fitting < len(entries):
             check.reason = first_misfit(entries, where)
-        yield check
+        yield unless_hidden(check, [a.evidence(entry) for entry in entries for a in where])
 
 
 def describe(assertion: Assertion) -> str:

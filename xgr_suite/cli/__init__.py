@@ -24,11 +24,13 @@ from xgr_suite.cli import (
     signer,
     ui,
 )
+from xgr_suite.cli.repeats import Root
 from xgr_suite.collector import collecting_rarely
 from xgr_suite.errors import XgrSuiteError
 
 app = typer.Typer(
     name="xgr-suite",
+    cls=Root,
     no_args_is_help=True,
     # Rich would print local variables, keys among them, and triples the time of --help.
     pretty_exceptions_enable=False,

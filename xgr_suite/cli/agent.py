@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option, Typer
 from xgr_suite.cli import options
 from xgr_suite.cli.studio import WithStudio
 from xgr_suite.errors import BadInputError, suggest
+from xgr_suite.file_kinds import FileKind
 
 app = Typer(
     cls=WithStudio, no_args_is_help=True, help="Build and review agent suites, and manage profiles."
@@ -139,7 +140,7 @@ def export(
     from typing import get_args
 
     from xgr_suite.checks.verdicts import Status
-    from xgr_suite.files import require_distinct
+    from xgr_suite.files import require_outputs
     from xgr_suite.results import exports
     from xgr_suite.results.round_trip import write_round_trip
     from xgr_suite.results.store import read_result
@@ -149,18 +150,20 @@ def export(
         raise BadInputError("no export was asked for", remedy=remedy)
     for word in set(status or ()).difference(get_args(Status)):
         raise BadInputError(f"unknown status {word!r}", remedy=suggest(word, get_args(Status)))
-    require_distinct(outputs, [result])
-    stored = read_result(result).cases
-    tests = {Path(case.file) for case in stored}
-    require_distinct(filter(None, (snapshot, responses)), tests)
-    views = (
-        ("Snapshot", snapshot, exports.snapshot_rows),
-        ("Responses", responses, exports.response_rows),
+    require_outputs(
+        (snapshot, FileKind.SNAPSHOT),
+        (responses, FileKind.RESPONSES),
+        (sheet, FileKind.SHEET_WITH_OUTCOMES),
     )
-    for title, path, rows in views:
+    stored = read_result(result).cases
+    views = (
+        ("Snapshot", snapshot, exports.snapshot_rows, FileKind.SNAPSHOT),
+        ("Responses", responses, exports.response_rows, FileKind.RESPONSES),
+    )
+    for title, path, rows, kind in views:
         if path:
             cases = (case for case in stored if not status or case.status in status)
-            exports.write_sheets(path, [(title, rows(cases))])
+            exports.write_sheets(path, [(title, rows(cases))], kind)
     if sheet:
         write_round_trip(sheet, stored, options.settings_with(), suite)
     print("\n".join(f"wrote {path}" for path in outputs))

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -75,9 +75,9 @@ class AgentChoice:
 
     def flags(self) -> dict[str, list[Any]]:
         """For the command that runs a case again."""
-        from xgr_suite.runner.redaction import Redactor, secrets_in_url
+        from xgr_suite.secrets import Masker, secrets_in
 
-        hide = Redactor([*secrets_in_url(self.agent_url), *secrets_in_url(self.judge_url)]).text
+        hide = Masker(secrets_in([self.agent_url, self.judge_url])).text
         return {f"--{name.replace('_', '-')}": [hide(v)] for name, v in asdict(self).items()}
 
 
@@ -99,30 +99,21 @@ def _profile(settings: "Settings", role: str, name: str, url: str, model: str) -
     return f"{role}-url"
 
 
-@dataclass(frozen=True)
-class _Ranges:
-    ranges: list[range]
-
-    def __contains__(self, number: object) -> bool:
-        return any(number in span for span in self.ranges)
-
-
-def numbers(cases: list[int], rows: str) -> Container[int]:
-    if not rows:
-        return cases
+def numbers(cases: list[int], rows: str) -> list[range]:
     ranges = [range(number, number + 1) for number in cases]
-    for part in rows.replace(" ", "").split(","):
+    for part in rows.replace(" ", "").split(",") if rows else ():
         if not (found := re.fullmatch(r"([0-9]{1,9})(-([0-9]{0,9}))?", part)):
             raise BadInputError(f"{part!r} is not a range", remedy="Write --rows 3,10-20,50-")
         last = int(found[3] or sys.maxsize - 1) if found[2] else int(found[1])
         ranges.append(range(int(found[1]), last + 1))
-    return _Ranges(ranges)
+    return ranges
 
 
 def traffic_question(settings: "Settings", yes: bool) -> Callable[["Traffic"], None]:
     def ask(traffic: "Traffic") -> None:
         from xgr_suite.cli.terminal import err
         from xgr_suite.results.wording import plural
+        from xgr_suite.runner.agent_options import require_consent
 
         shares = {"agent": traffic.agent, "judge": traffic.judge, "simulated user": traffic.user}
         split = ", ".join(f"{count} to the {role}" for role, count in shares.items() if count)
@@ -131,12 +122,11 @@ def traffic_question(settings: "Settings", yes: bool) -> Callable[["Traffic"], N
             f"{plural(traffic.total, 'request')} ({split}), {settings.sheets.concurrency} at once",
             style="dim",
         )
-        if yes or traffic.total <= settings.sheets.confirm_above:
-            return
-        if not (sys.stdin and sys.stdin.isatty() and confirm("Send them?", err=True)):
-            raise BadInputError(
-                f"a run of over {settings.sheets.confirm_above} requests needs your consent",
-                remedy="Nothing was sent. Try one row with --probe, then pass --yes.",
-            )
+        try:
+            require_consent(traffic, settings, yes)
+        except BadInputError as refusal:
+            if not (sys.stdin and sys.stdin.isatty() and confirm("Send them?", err=True)):
+                refusal.remedy = "Nothing was sent. Try one row with --probe, then pass --yes."
+                raise
 
     return ask

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from xgr_suite.cli import options
+from xgr_suite.file_kinds import FileKind
 
 if TYPE_CHECKING:
     from xgr_suite.chain.deployment_records import DeployedBundle
@@ -172,6 +173,14 @@ def rebind(
         raise document.error(
             "a YAML scenario holds no addresses", "Run it with --network as it is."
         )
+    if (
+        out.is_file()
+        and out.stat().st_size
+        and _names(read_document(out).data) != _names(document.data)
+    ):
+        problem = f"this is neither {path} nor an earlier copy of it"
+        remedy = "It is unchanged. Choose another name, or delete this file first."
+        raise BadInputError(problem, place=str(out), remedy=remedy)
     found = []
     with _connected(cases, settings, choice, password_file) as (runner, ready):
         for case in ready:
@@ -180,5 +189,16 @@ def rebind(
                 problem = f"{missing[0]} is not on {runner.target.name} as the file has it"
                 raise BadInputError(problem, place=str(path), remedy="Run xgr-suite deploy first.")
             found += [(case.plans[key], deployed) for key, deployed in deployment.plans.items()]
-    write_text(out, json.dumps(rebound(document.data, found), indent=2, ensure_ascii=False) + "\n")
+    text = json.dumps(rebound(document.data, found), indent=2, ensure_ascii=False) + "\n"
+    write_text(out, text, FileKind.XGR_EXPORT if "kind" in document.data else FileKind.BUNDLE)
     print(f"Wrote {out}")
+
+
+def _names(data: object) -> list[object]:
+    """What an export or a bundle and its parts are called, which no rebinding changes."""
+    if isinstance(data, list):
+        return [name for item in data for name in _names(item)]
+    if not isinstance(data, dict):
+        return []
+    parts = [data.get(key) for key in ("plan", "plans", "scenarios", "bundles")]
+    return [data.get(key) for key in ("kind", "id", "title", "bundleId")] + _names(parts)

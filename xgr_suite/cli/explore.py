@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer
 
 from xgr_suite.cli import options
+from xgr_suite.file_kinds import FileKind
 
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from xgr_suite.records import Record
+    from xgr_suite.explore.model import Exploration, Mutation
 
 Keyword = Annotated[
     str, Option("-k", metavar="TEXT", help="Only cases whose title or id holds this text.")
@@ -69,13 +70,11 @@ def explore(
     from xgr_suite.explore.exploration import Explorer
     from xgr_suite.explore.lines import exploration_lines
     from xgr_suite.explore.subjects import load_subjects
-    from xgr_suite.files import require_distinct
-    from xgr_suite.formats.cases import files_of
+    from xgr_suite.files import require_outputs
 
     settings = options.settings_with(signers, mocks, None, unreachable)
     subjects = load_subjects(paths or [], settings, keyword, invariants)
-    inputs = files_of(subject.source for subject in subjects)
-    require_distinct(filter(None, [out]), [*inputs, *settings.mocks, *filter(None, [invariants])])
+    require_outputs((out, FileKind.EXPLORATION))
     explorer = Explorer(settings, seed, runs, save, cover, link, password_file)
     with _progress() as show:
         explorer.on_progress = lambda title, made, faults: show(
@@ -106,13 +105,12 @@ def mutate(
     """Make small mistakes in a process, and list those that its tests miss."""
     from xgr_suite.explore import mutation
     from xgr_suite.explore.lines import mutation_lines
-    from xgr_suite.files import require_distinct
-    from xgr_suite.formats.cases import files_of
+    from xgr_suite.files import require_outputs
     from xgr_suite.runner.suite import select_cases
 
     settings = options.settings_with(signers, mocks, None, unreachable)
     cases = select_cases(paths or [], settings, keyword)
-    require_distinct(filter(None, [out]), [*files_of(cases), *settings.mocks])
+    require_outputs((out, FileKind.MUTATION))
     with _progress() as show:
         report = mutation.mutate(
             cases, settings, password_file, lambda done, all_: show(f"Mutant {done + 1} of {all_}")
@@ -145,14 +143,15 @@ def _progress() -> Iterator[Callable[[str], None]]:
         yield show
 
 
-def _present(report: "Record", lines: Iterable["Text"], out: Path | None, as_json: bool) -> None:
+def _present(
+    report: "Exploration | Mutation", lines: Iterable["Text"], out: Path | None, as_json: bool
+) -> None:
     from xgr_suite.cli import terminal
-    from xgr_suite.explore.model import report_text
-    from xgr_suite.files import write_text
+    from xgr_suite.explore.model import report_text, write_report
 
     if as_json:
         print(report_text(report), end="")
     for line in () if as_json else lines:
         terminal.out.print(line)
     if out:
-        write_text(out, report_text(report))
+        write_report(report, out)

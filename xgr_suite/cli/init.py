@@ -1,9 +1,12 @@
 """`xgr-suite init`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
+
+from xgr_suite.file_kinds import FileKind
 
 _SETTINGS = """\
 # Every setting is optional; these are the defaults.
@@ -33,9 +36,9 @@ def init(
             if path.is_file() and "__pycache__" not in path.parts:
                 files[path.relative_to(SHIPPED)] = read_text(path)
     for name, text in files.items():
-        if (folder / name).exists():
+        if os.path.lexists(folder / name):
             print(f"kept     {folder / name}")
         else:
-            write_text(folder / name, text)
+            write_text(folder / name, text, FileKind.NONE)
             print(f"created  {folder / name}")
     print(f"\nNext: {'' if folder == Path() else f'cd {folder} && '}xgr-suite run")

@@ -73,19 +73,19 @@ def _log_step(process: "Process") -> None:
     from xgr_suite.cli.terminal import err
     from xgr_suite.results.explain import step_details
     from xgr_suite.results.wording import printable
-    from xgr_suite.runner import redaction
     from xgr_suite.runner.recording import step_record
+    from xgr_suite.secrets import Masker, secrets_in, secrets_in_request
     from xgr_suite.xdala.reasons import reasons_of
 
     trace = process.trace
     step = step_record(process, None, reasons_of(process, process.updated), str)
-    secrets = [*redaction.secrets_in_payload(process.payload.values)]
-    secrets += [secret for made in trace.requests for secret in redaction.secrets_in_request(made)]
+    secrets = [*secrets_in([process.payload.values, trace.output])]
+    secrets += [s for r in trace.requests for s in secrets_in_request(r.url, r.headers, r.body)]
     word = {True: "valid", False: "invalid", None: process.status}[process.valid]
     gas = f", {process.billed_gas:,} gas" if process.billed_gas else ""
     lines = [f"{process.session.grant.owner[:10]}… {process.pid} {process.step_id} {word}{gas}"]
     details = [*step_details(step), *(gap.remedy for gap in trace.gaps)]
-    lines += [f"    {redaction.Redactor(secrets).text(detail)}" for detail in details]
+    lines += [f"    {Masker(secrets).text(detail)}" for detail in details]
     print(*map(printable, lines), sep="\n", file=err.file, flush=True)
 
 

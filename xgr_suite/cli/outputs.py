@@ -1,5 +1,6 @@
 """The files that a run writes, and the coverage that it is held to."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from xgr_suite.cli import terminal
-from xgr_suite.files import require_distinct
+from xgr_suite.file_kinds import FileKind
+from xgr_suite.files import atomic_writer, is_stream
 
 
 @dataclass(frozen=True)
@@ -22,19 +24,16 @@ class Outputs:
     pdf: Path | None
 
     @property
-    def files(self) -> list[Path]:
-        return [
-            path
-            for path in (
-                self.bundle,
-                self.recording,
-                self.html,
-                self.junit,
-                self.markdown,
-                self.pdf,
-            )
-            if path
-        ]
+    def files(self) -> list[tuple[Path, FileKind]]:
+        named = (
+            (self.bundle, FileKind.RESULT),
+            (self.recording, FileKind.RECORDING),
+            (self.html, FileKind.HTML),
+            (self.junit, FileKind.JUNIT),
+            (self.markdown, FileKind.MARKDOWN),
+            (self.pdf, FileKind.PDF),
+        )
+        return [(path, kind) for path, kind in named if path]
 
     @property
     def _has_views(self) -> bool:
@@ -44,17 +43,17 @@ class Outputs:
     def _has_coverage(self) -> bool:
         return self.coverage or self.fail_under is not None
 
-    def require_apart_from(self, inputs: list[Path]) -> None:
-        require_distinct(self.files, inputs)
-
     @contextmanager
     def bundle_path(self) -> Iterator[Path | None]:
         """Every view is made from the bundle, so one is written even if it was not asked for."""
-        if self.bundle or not self._has_views:
+        if not self._has_views or (self.bundle and not is_stream(self.bundle)):
             yield self.bundle
-        else:
-            with tempfile.TemporaryDirectory() as folder:
-                yield Path(folder, "result.json")
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            yield (stored := Path(folder, self.bundle.name if self.bundle else "result.json"))
+            if self.bundle:
+                with atomic_writer(self.bundle, FileKind.RESULT) as out, stored.open("rb") as file:
+                    shutil.copyfileobj(file, out)
 
     def write_views(self, stored: Path | None) -> bool:
         """Whether coverage is high enough."""

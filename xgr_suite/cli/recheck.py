@@ -25,39 +25,21 @@ def recheck(
     password_file: options.PasswordFile = None,
 ) -> None:
     """Judge a stored run against edited expectations, without running it."""
-    import time
-    from collections import Counter
-
-    from xgr_suite.checks.verdicts import Status
     from xgr_suite.cli.reporter import Reporter
-    from xgr_suite.errors import BadInputError
-    from xgr_suite.results.model import RunHeader, RunSummary
-    from xgr_suite.results.store import Journal, read_result
-    from xgr_suite.runner import recheck as stored_runs
-    from xgr_suite.runner.agent_options import campaigns_of
+    from xgr_suite.file_kinds import FileKind
+    from xgr_suite.files import require_outputs
+    from xgr_suite.results.store import read_result
+    from xgr_suite.runner.recheck import Recheck
+    from xgr_suite.runner.selection import as_it_ran
 
-    began, settings, bundle = time.perf_counter(), options.settings_with(), read_result(result)
+    require_outputs((out, FileKind.RESULT))
+    bundle = read_result(result)
+    settings = as_it_ran(options.settings_with(), bundle.overrides)
     chosen = agents.AgentChoice(judge=judge, judge_url=judge_url, judge_model=judge_model)
     chosen.apply(settings, concurrency)
-    cases = stored_runs.cases_to_recheck(bundle, paths or [], settings)
-    if not cases:
-        raise BadInputError("there are no cases to judge", remedy="Name the test files.")
-    reporter, journal = Reporter(cases, [], verbose), Journal(out) if out else None
-    statuses = []
-    rows: Counter[Status] = Counter()
+    session = Recheck(bundle, paths or [], settings)
+    reporter = Reporter(session.cases, [], verbose)
     confirm = agents.traffic_question(settings, yes)
-    for judged in stored_runs.recheck(bundle, cases, settings, password_file, confirm):
-        statuses.append(judged.status)
-        rows[judged.status] += judged.is_row
-        reporter.case(judged)
-        if journal:
-            journal.append(judged)
-    summary = RunSummary.of(statuses, round((time.perf_counter() - began) * 1000, 1), False)
-    summary = summary.gated(settings.sheets.min_pass_rate, rows)
-    if journal:
-        bundle.campaigns = campaigns_of(cases)
-        journal.finish(
-            RunHeader(**{key: getattr(bundle, key) for key in RunHeader.model_fields}), summary
-        )
-    reporter.end(summary)
+    summary = session.execute(reporter.case, out, password_file, confirm)
+    reporter.end(summary, session.header)
     raise Exit(summary.exit_code)

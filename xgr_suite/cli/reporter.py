@@ -10,6 +10,7 @@ from rich.text import Text
 from xgr_suite.cli.terminal import err, out
 from xgr_suite.formats.cases import Case, ConversationCase
 from xgr_suite.results import wording
+from xgr_suite.results.analysis import partial_mark, unmet_gates
 from xgr_suite.results.explain import STATUS_STYLES, explain, headline
 from xgr_suite.results.model import CaseResult, RunHeader, RunSummary
 from xgr_suite.results.readiness import ReadinessMeter, readiness_lines
@@ -73,16 +74,16 @@ class Reporter:
         out.print(Text("\n").join(lines))
         self._progress()
 
-    def end(self, summary: RunSummary) -> None:
+    def end(self, summary: RunSummary, header: RunHeader) -> None:
         self._erase()
         tallies = [
             Text(f"{summary.counts[status]} {status}", style)
             for status, style in STATUS_STYLES.items()
             if status in summary.counts
         ]
-        if not_run := len(self._cases) - self._finished:
+        if not_run := summary.not_run:
             tallies.append(Text(f"{not_run} not run", "yellow"))
-        ending = " (interrupted)" if summary.interrupted else ""
+        ending = printable(partial_mark(summary, header.scope))
         elapsed = f" in {wording.span(summary.duration_ms / 1000)}{ending}"
         out.print(Text("" if self._is_spaced else "\n") + Text(", ").join(tallies) + Text(elapsed))
         for line in self._stopwatch.lines():
@@ -91,6 +92,8 @@ class Reporter:
             out.print(f"{gate.actual:g}% of the rows passed; {gate.required:g}% must.")
         for row in readiness_lines(self._readiness.read()):
             out.print(row)
+        for unmet in unmet_gates(summary):
+            out.print(printable(f"The run does not pass: {unmet}."), style="bold red")
         if self._explained > _FAILURES_EXPLAINED and not self._verbose:
             out.print(f"Only the first {_FAILURES_EXPLAINED} were explained; -v explains all.")
         reruns = [(file, number) for file, numbers in self._failures.items() for number in numbers]

@@ -122,7 +122,6 @@ def report(
 ) -> None:
     """Write reports of a stored run."""
     from xgr_suite.cli.terminal import err
-    from xgr_suite.files import require_distinct
     from xgr_suite.results import comparison
     from xgr_suite.results.reports import write_reports
     from xgr_suite.results.wording import printable
@@ -131,7 +130,6 @@ def report(
         raise BadInputError(
             "no report was asked for", remedy="Add --html FILE, --junit, --markdown or --pdf."
         )
-    require_distinct(outputs, inputs=[result, baseline or result])
     bundle, compared = _read(result), None
     if baseline:
         compared = comparison.compare([(str(baseline), _read(baseline)), (str(result), bundle)])

@@ -1,5 +1,6 @@
 """`xgr-suite run`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -102,13 +103,14 @@ def run(
     from xgr_suite.cli.outputs import Outputs
     from xgr_suite.cli.reporter import Reporter
     from xgr_suite.errors import BadInputError
-    from xgr_suite.formats.cases import files_of
-    from xgr_suite.results.model import CaseResult
+    from xgr_suite.files import require_outputs
+    from xgr_suite.results.model import CaseResult, TrialCount
     from xgr_suite.results.wording import printable
-    from xgr_suite.runner.agent_options import probed, with_trials
+    from xgr_suite.runner.agent_options import probed
     from xgr_suite.runner.last_failed import LastFailed
+    from xgr_suite.runner.selection import Selection
     from xgr_suite.runner.shards import take_shard
-    from xgr_suite.runner.suite import Run, select_cases
+    from xgr_suite.runner.suite import Run
 
     choice = NetworkChoice(
         network, rpc_url, explorer_url, options.seconds_of(timeout) if timeout else 0
@@ -124,6 +126,9 @@ def run(
         raise BadInputError(problem, remedy="Leave them out with --record and remote networks.")
     if resume and not out:
         raise BadInputError("there is nothing to resume", remedy="Name the earlier run: --out FILE")
+    counts: dict[TrialCount, int | None] = {"threads": threads, "requests": requests}
+    counts |= {"repeats": repeat, "min_passes": min_passes}
+    trials = {name: count for name, count in counts.items() if count and not probe}
     chosen = agents.AgentChoice(agent, agent_url, model, judge, judge_url, judge_model, user)
     repeated = {
         "--mocks": mocks,
@@ -147,19 +152,24 @@ def run(
         settings.devnet.max_processes = max_processes or settings.devnet.max_processes
         settings.sheets.min_pass_rate = min_pass_rate or settings.sheets.min_pass_rate
         agent_options = chosen.apply(settings, concurrency, throttle, capture)
+        agent_options = replace(agent_options, trials=trials)
         history = LastFailed(settings.root)
-        cases = select_cases(paths or [], settings, keyword, agents.numbers(case or [], rows))
-        cases, part = take_shard(cases, shard) if shard else (cases, None)
-        cases = history.narrow(cases) if last_failed else cases
-        cases = (
-            probed(cases) if probe else with_trials(cases, threads, requests, repeat, min_passes)
-        )
+        selection = Selection.load(paths or [], settings)
+        selection.filter(keyword, agents.numbers(case or [], rows))
+        part = None
+        if shard:
+            share, part = take_shard(selection.cases, shard)
+            selection.narrow(share, f"--shard {part.index}/{part.count}")
+        if last_failed:
+            selection.narrow(history.narrow(selection.cases), "--last-failed")
+        if probe:
+            selection.narrow(probed(selection.cases), "--probe")
+        cases = selection.cases
         if list_only:
             for one in cases:
                 terminal.out.print(printable(f"{one.file} --case {one.number}  {one.title}"))
             return 0
-        outputs.require_apart_from([*files_of(cases), *settings.mocks])
-        reporter = Reporter(cases, rerun, verbose or probe)
+        require_outputs(*outputs.files)
 
         def report(result: CaseResult) -> None:
             history.note(result)
@@ -171,6 +181,7 @@ def run(
             )
             session.allow_commands, session.record = allow_commands, record
             session.jobs, session.dask, session.shard = jobs, dask, part
+            session.selection = selection
             session.confirm_traffic = agents.traffic_question(settings, yes)
             with session:
                 if session.preview:
@@ -178,9 +189,10 @@ def run(
 
                     if not remote.approve(session.preview, yes=yes, dry_run=dry_run):
                         return 0
+                reporter = Reporter(session.cases, rerun, verbose or probe)
                 reporter.begin(session.header)
                 summary = session.execute(report, fail_fast)
-                reporter.end(summary)
+                reporter.end(summary, session.header)
                 if summary.interrupted and out:
                     terminal.err.print("Add --resume to the same command to finish the rest.")
                 history.save()
@@ -195,4 +207,4 @@ def run(
 
     settings = options.settings_with(signers, mocks)
     inputs = [settings.root, *(paths or []), *settings.mocks]
-    watching.watch(once, inputs, [*outputs.files, settings.deployments])
+    watching.watch(once, inputs, [*(path for path, _ in outputs.files), settings.deployments])

@@ -58,7 +58,7 @@ def start(
         str,
         Argument(metavar="BUNDLE", help="A deployed bundle's id, or an orchestration's address."),
     ],
-    step: Annotated[str, Option(metavar="ID", help="The first step.  [default: its first]")] = "",
+    step: Annotated[str, Option(metavar="ID", help="The first step.  [default: its entry]")] = "",
     payload: Payload = "{}",
     ostc_id: Annotated[str, Option(metavar="ID", help="If the contract holds several.")] = "",
     max_total_gas: Annotated[int, Option(metavar="N", min=0, help="0 is no cap.")] = 0,
@@ -74,8 +74,8 @@ def start(
 
     data = read_payload(payload)
     with _operator(by, network, rpc_url, "", signers, password_file) as operator:
-        deployed, first_step = operator.orchestration(bundle, ostc_id)
-        step, cap = step or first_step, max_total_gas or "none"
+        deployed, graph = operator.orchestration(bundle, ostc_id)
+        step, cap = graph.start_at(step, "--step"), max_total_gas or "none"
         _confirm(
             operator, f"start {deployed.ostc_id} at {step} with {masked(data)}; gas cap {cap}", yes
         )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from xgr_suite.cli import options
+from xgr_suite.file_kinds import FileKind
 
 if TYPE_CHECKING:
     from xgr_suite.signers.accounts import Account
@@ -136,7 +137,7 @@ def passwd(
     account = Passwords(password_file).unlock(file)
     password = Passwords(new_password_file, is_new=True).choose(alias)
     release(file)
-    write_key(file, account, password)
+    write_key(file, account, password, FileKind.KEY)
     print(f"Changed the password of {alias}")
 
 

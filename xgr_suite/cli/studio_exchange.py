@@ -10,6 +10,7 @@ from xgr_suite.cli import options, results
 from xgr_suite.cli import studio_options as studio
 from xgr_suite.cli.plan import Folder, Force, say
 from xgr_suite.errors import BadInputError
+from xgr_suite.file_kinds import FileKind
 
 ibm = Typer(no_args_is_help=True, help="Exchange rows with IBM's ground-truth dataset.")
 langfuse = Typer(no_args_is_help=True, help="Send a run to Langfuse, or write its dataset items.")
@@ -98,14 +99,13 @@ def dataset(
     force: Force = False,
 ) -> None:
     """Write each enabled row as a dataset item."""
-    from xgr_suite.files import require_distinct, write_text
+    from xgr_suite.files import write_text
     from xgr_suite.results.wording import plural
     from xgr_suite.studio.langfuse import dataset_lines
     from xgr_suite.studio.suites import require_new
 
     file = studio.suite_at(suite)
-    require_distinct([out], [suite, file.sheet or suite])
-    require_new(out, force)
+    require_new(out, FileKind.DATASET, force)
     lines = dataset_lines(file, name or suite.stem)
-    write_text(out, "".join(lines))
+    write_text(out, "".join(lines), FileKind.DATASET)
     say(f"Wrote {plural(len(lines), 'item')} to {out}.")

@@ -12,6 +12,7 @@ from xgr_suite.cli import options
 from xgr_suite.cli import studio_options as studio
 from xgr_suite.cli.plan import Force, say
 from xgr_suite.errors import BadInputError
+from xgr_suite.file_kinds import FileKind
 
 if TYPE_CHECKING:
     from xgr_suite.records import Json
@@ -126,20 +127,19 @@ def stubs(
     password_file: options.PasswordFile = None,
 ) -> None:
     """Write a sandbox with a stub for each tool schema."""
-    from xgr_suite.files import require_distinct, write_text
+    from xgr_suite.files import write_text
     from xgr_suite.results.wording import plural
     from xgr_suite.runner.agent_cast import Cast
     from xgr_suite.studio.facts import tools_of
     from xgr_suite.studio.suites import require_new_yaml
     from xgr_suite.studio.tools import stubs_text
 
-    require_distinct([out], filter(None, [tools]))
-    require_new_yaml(out, force)
+    require_new_yaml(out, FileKind.STUBS, force, filter(None, [tools]))
     cast = Cast(options.settings_with(signers), password_file)
     if not (known := tools_of(cast, agent, None, tools)):
         remedy = "Pass --tools FILE, or --agent with a watsonx profile."
         raise BadInputError("no tool is known", remedy=remedy)
-    write_text(out, stubs_text(known))
+    write_text(out, stubs_text(known), FileKind.STUBS)
     say(f"Wrote {plural(len(known), 'stub')} to {out}. Name it in a suite as `sandbox`.")
 
 
@@ -153,8 +153,8 @@ def campaign(
     from xgr_suite.studio.campaigns import STARTER
     from xgr_suite.studio.suites import require_new_yaml
 
-    require_new_yaml(out, force)
-    write_text(out, STARTER)
+    require_new_yaml(out, FileKind.CAMPAIGN, force)
+    write_text(out, STARTER, FileKind.CAMPAIGN)
     say(f"Wrote {out}. Name it in a suite as `campaign`.")
 
 

@@ -10,6 +10,7 @@ from xgr_suite.cli import options, results
 from xgr_suite.cli import studio_options as studio
 from xgr_suite.cli.plan import Force, say
 from xgr_suite.errors import BadInputError
+from xgr_suite.file_kinds import FileKind
 
 
 def inspect(
@@ -34,7 +35,7 @@ def inspect(
     password_file: options.PasswordFile = None,
 ) -> None:
     """Review an agent's instructions, tools, suite and results. It never changes the agent."""
-    from xgr_suite.files import require_distinct, write_text
+    from xgr_suite.files import write_text
     from xgr_suite.results.store import read_result
     from xgr_suite.runner.agent_cast import Cast
     from xgr_suite.studio import inspector
@@ -53,8 +54,7 @@ def inspect(
         raise BadInputError("there is nothing to inspect", remedy=remedy)
     writer = Writer.of(cast) if rewrite else None
     if rewrite:
-        require_distinct([rewrite], filter(None, (suite, instructions, tools, *(result or ()))))
-        require_new(rewrite, force)
+        require_new(rewrite, FileKind.TEXT, force, filter(None, [instructions]))
         if not (writer and facts.instructions):
             lack = "--instructions FILE" if writer else "--judge PROFILE or --judge-url URL"
             problem = "a rewrite needs a model and the instructions"
@@ -64,7 +64,7 @@ def inspect(
     results.show(found, as_json, inspection_lines(found, verbose))
     if rewrite and writer:
         draft = inspector.rewrite(writer, facts, found)
-        write_text(rewrite, f"{draft.instructions}\n")
+        write_text(rewrite, f"{draft.instructions}\n", FileKind.TEXT)
         say(f"{writer.name} drafted {rewrite}. The agent is unchanged.", is_result=False)
         for change in draft.changes:
             say(f"  - {change}", is_result=False)

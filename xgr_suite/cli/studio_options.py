@@ -42,7 +42,7 @@ def picked(offered: Sequence[_T], answer: str, noun: str, remedy: str) -> list[_
         return list(offered)
     parts = answer.replace(",", " ").split()
     try:
-        wanted = [agents.numbers([], part) for part in parts]
+        wanted = [span for part in parts for span in agents.numbers([], part)]
     except BadInputError as error:
         raise BadInputError(error.message, remedy=remedy) from None
     numbers = range(1, len(offered) + 1)

@@ -10,6 +10,7 @@ from xgr_suite.cli import options
 from xgr_suite.cli import studio_options as studio
 from xgr_suite.cli.plan import Force, say
 from xgr_suite.errors import BadInputError
+from xgr_suite.file_kinds import FileKind
 
 _LISTED = 30
 
@@ -51,16 +52,14 @@ def merge(
     force: Force = False,
 ) -> None:
     """Join sheets into one, whatever each calls its columns."""
-    from xgr_suite.files import require_distinct
     from xgr_suite.results.exports import write_sheets
     from xgr_suite.results.wording import plural
     from xgr_suite.studio import merging
     from xgr_suite.studio.suites import require_new
 
-    require_distinct([out], sheets)
-    require_new(out, force)
+    require_new(out, FileKind.SHEET, force, sheets)
     merged = merging.merge(sheets, options.settings_with(), duplicates.value, tag)
-    write_sheets(out, [("Suite", merged.cells)])
+    write_sheets(out, [("Suite", merged.cells)], FileKind.SHEET)
     for line in merged.left_out[:_LISTED]:
         say(f"left out {line}")
     if (hidden := len(merged.left_out) - _LISTED) > 0:
@@ -94,7 +93,7 @@ def clean(
     if out and not apply:
         raise BadInputError("there is nothing to write", remedy="Add --apply all.")
     if out:
-        require_new(out, force)
+        require_new(out, FileKind.SHEET, force)
     tables = [layout.table for layout in sheet_behind(suite, file.settings)]
     fixes = list(cleaning.fixes(tables))
     remedy = f"Nothing was changed. Give all, or numbers from 1 to {len(fixes)}."

@@ -1,6 +1,7 @@
 """What rules can reach: mocks, the hosts that were allowed, and the chain. Nothing else."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -11,7 +12,7 @@ from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 from xgr_suite.chain.network import Surroundings
 from xgr_suite.errors import nearest
 from xgr_suite.formats.mocks import Reply
-from xgr_suite.results.masking import CREDENTIAL_NAME
+from xgr_suite.secrets import Masker, secrets_in, secrets_in_request
 from xgr_suite.xdala import limits
 from xgr_suite.xdala.faults import CallFailedError, GapError
 from xgr_suite.xdala.world import HttpReply, HttpRequest
@@ -19,6 +20,11 @@ from xgr_suite.xdala.world import HttpReply, HttpRequest
 LOCAL_RPC = "local"
 _REDIRECTS = (301, 302, 303, 307, 308)
 _KEPT_TO_ONE_HOST = ("authorization", "cookie")
+_LEFT_OUT_IN_VERSION_1 = re.compile(
+    r"auth|secret|passw|credential|cookie|signature|^(sig|key|token)$|api.?key|[-_](key|token)$"
+    r"|(access|refresh|session|id)token",
+    re.IGNORECASE,
+)
 
 
 class Contracts(Protocol):
@@ -87,9 +93,10 @@ class Gateway:
         if not host or not request.url.lower().startswith(("http://", "https://")):
             return HttpReply(error="the URL is not an http or https one")
         path = urlsplit(request.url).path or "/"
-        exact = (request.method, host, path, request_digest(request))
+        exact, older = ((request.method, host, path, d) for d in request_digests(request))
         keys = [
             exact,
+            older,
             *((request.method, h, p, "") for h in (host, "") for p in (path, unquote(path))),
         ]
         mocked = None
@@ -144,15 +151,21 @@ def host_of(text: str) -> str:
         return ""
 
 
-def request_digest(request: HttpRequest) -> str:
-    """Credentials in the query are left out, so a recording replays under another key."""
-    query = parse_qsl(urlsplit(request.url).query, keep_blank_values=True)
-    kept = sorted(pair for pair in query if not CREDENTIAL_NAME.search(pair[0]))
-    return (
-        hashlib.sha256(ascii((kept, request.body)).encode()).hexdigest()[:16]
-        if kept or request.body
-        else "none"
-    )
+def request_digests(request: HttpRequest) -> tuple[str, str]:
+    """What a recording knows a request by, and what one of release 0.1.0 does.
+
+    Credentials are left out, so a recording replays under another key.
+    """
+
+    def digest(query: list[tuple[str, str]], body: str) -> str:
+        is_bare = not (query or body)
+        return "none" if is_bare else hashlib.sha256(ascii((query, body)).encode()).hexdigest()[:16]
+
+    query = sorted(parse_qsl(urlsplit(request.url).query, keep_blank_values=True))
+    public = [pair for pair in query if not any(secrets_in_request("", dict([pair])))]
+    body = Masker(secrets_in(request.body)).text(request.body)
+    in_version_1 = [pair for pair in query if not _LEFT_OUT_IN_VERSION_1.search(pair[0])]
+    return f"2-{digest(public, body)}", digest(in_version_1, request.body)
 
 
 def _redirected(request: HttpRequest, reply: HttpReply) -> HttpRequest:

@@ -13,7 +13,7 @@ from xgr_suite.devnet.params import Gatekeeper, Params, invalid
 from xgr_suite.devnet.session_api import row_of
 from xgr_suite.formats.mocks import Route
 from xgr_suite.records import Json, first_problem
-from xgr_suite.results.masking import Masker
+from xgr_suite.secrets import Masker
 from xgr_suite.xdala.abi import signature
 from xgr_suite.xdala.faults import EvaluationError
 from xgr_suite.xdala.process import SessionKey

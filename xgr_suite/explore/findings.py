@@ -10,7 +10,7 @@ from xgr_suite.checks.faults import FAULT_KINDS
 from xgr_suite.errors import BadInputError
 from xgr_suite.explore.knobs import Variation
 from xgr_suite.explore.model import Finding, FindingKind
-from xgr_suite.explore.saving import ReplayWriter, secrets_in
+from xgr_suite.explore.saving import ReplayWriter, secrets_of_search
 from xgr_suite.explore.shrinking import shrink
 from xgr_suite.explore.symptoms import Cause, difference, symptoms_of
 from xgr_suite.explore.trials import Lab, Trial, without_jitter
@@ -20,8 +20,8 @@ from xgr_suite.formats.cases import ChainCase
 from xgr_suite.formats.documents import Place
 from xgr_suite.formats.names import check_names
 from xgr_suite.formats.yaml_scenarios import scenario_entries
-from xgr_suite.results.masking import Masker
 from xgr_suite.results.model import CaseResult
+from xgr_suite.secrets import Masker
 from xgr_suite.xdala.values import is_address, show
 
 _TITLES: dict[FindingKind, str] = {
@@ -58,7 +58,7 @@ class Examiner:
 
     @cached_property
     def _masker(self) -> Masker:
-        return Masker(secrets_in(self.lab))
+        return Masker(secrets_of_search(self.lab))
 
     def examine(self, cause: Cause, variation: Variation, folder: Path, link: bool) -> Finding:
         """`folder` is where its scenario would be saved."""

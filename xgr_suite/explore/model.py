@@ -1,6 +1,7 @@
 """What `explore` and `mutate` report. Neither holds a time, so one seed gives the same bytes."""
 
 import json
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from pydantic import Field
@@ -9,6 +10,8 @@ from xgr_suite import __version__
 from xgr_suite.checks.evidence import Graph
 from xgr_suite.checks.faults import FaultKind
 from xgr_suite.checks.values import portable
+from xgr_suite.file_kinds import FileKind
+from xgr_suite.files import write_text
 from xgr_suite.records import Record
 from xgr_suite.results.model import CaseResult
 
@@ -128,3 +131,8 @@ class Mutation(Record):
 def report_text(report: Record) -> str:
     """As in a result bundle, an integer that a browser would round is written as text."""
     return json.dumps(portable(report.model_dump(mode="json")), indent=1) + "\n"
+
+
+def write_report(report: Exploration | Mutation, path: Path) -> None:
+    kind = FileKind.EXPLORATION if isinstance(report, Exploration) else FileKind.MUTATION
+    write_text(path, report_text(report), kind)

@@ -16,30 +16,17 @@ from xgr_suite.formats.bundles import Bundle
 from xgr_suite.formats.cases import SetupContract, SoliditySource
 from xgr_suite.formats.mocks import Reply
 from xgr_suite.records import Json
-from xgr_suite.results.masking import CREDENTIAL_NAME, Masker
 from xgr_suite.results.wording import printable
-from xgr_suite.runner import redaction
-from xgr_suite.runner.chain_runner import secrets_of
+from xgr_suite.runner.secrecy import secrets_of_evidence
+from xgr_suite.secrets import Masker
 from xgr_suite.settings import VARIABLE_PREFIX
 from xgr_suite.xdala.abi import hex_of
-from xgr_suite.xdala.cel.syntax import PLACEHOLDER
 
 
-def secrets_in(lab: Lab) -> Iterator[str]:
+def secrets_of_search(lab: Lab) -> Iterator[str]:
     """What a search must not write down. No real host is called, so a replay does not miss them."""
-    case, book = lab.subject.case, lab.book
-    yield from secrets_of(case, book, lab.first.evidence)
-    for name, value in lab.runner.variables(case).items():
-        yield from [value] if CREDENTIAL_NAME.search(name) else redaction.secrets_in_url(value)
-    for call in (
-        call
-        for o in lab.subject.outlines.values()
-        for r in o.rules.values()
-        for call in r.api_calls
-    ):
-        url, headers = book.resolve([call.url_template, call.headers])
-        found = (*redaction.secrets_in_url(url), *redaction.secrets_in_headers(headers))
-        yield from (secret for secret in found if not PLACEHOLDER.search(secret))
+    yield from lab.runner.secrets(lab.subject.case)
+    yield from secrets_of_evidence(lab.first.evidence)
 
 
 @dataclass
@@ -101,14 +88,14 @@ class ReplayWriter(ScenarioWriter):
         return {"format": whole["format"], "bundles": self._masked(own[:1] or whole["bundles"])}
 
     def _masked(self, value: Any) -> Any:
-        """Only API calls hold credentials, and masking elsewhere could change what a rule means."""
+        """API calls and defaults hold credentials. Masking elsewhere could change a rule."""
         if isinstance(value, list):
             return [self._masked(item) for item in value]
         if not isinstance(value, dict):
             return value
         return {
             key: self.masker.value(item)
-            if key in ("urlTemplate", "headers")
+            if key in ("urlTemplate", "headers", "bodyTemplate", "default")
             else self._masked(item)
             for key, item in value.items()
         }

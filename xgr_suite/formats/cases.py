@@ -1,6 +1,6 @@
 """A chain case, whatever file it came from: the plans to deploy and the actions to take."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -149,12 +149,3 @@ class BrokenCase(Listing):
 
 
 Case: TypeAlias = ChainCase | ConversationCase | BrokenCase
-
-
-def files_of(cases: Iterable[Case]) -> set[Path]:
-    """The tests and their bundles, which no output may replace."""
-    files = set()
-    for case in cases:
-        plans = case.plans.values() if isinstance(case, ChainCase) else ()
-        files |= {case.file, *(plan.bundle.place.file for plan in plans)}
-    return files

@@ -11,6 +11,7 @@ from xgr_suite.formats.actions import (
     AssertRequests,
     AssertSession,
     AssertState,
+    Converse,
     HandOver,
     KillSession,
     SendTransaction,
@@ -21,6 +22,7 @@ from xgr_suite.formats.actions import (
 )
 from xgr_suite.formats.cases import ChainCase, Plan
 from xgr_suite.formats.documents import Place
+from xgr_suite.formats.vacuity import refuse_vacuous_checks
 from xgr_suite.xdala.values import is_address
 
 ANYONE = "*"
@@ -40,7 +42,7 @@ def signing_aliases(case: ChainCase) -> list[str]:
 def all_aliases(case: ChainCase) -> list[str]:
     """The signing aliases, and those of which only the address is needed."""
     prefix = references.actor("")
-    named = [ref.removeprefix(prefix) for ref in _references(case) if ref.startswith(prefix)]
+    named = [ref.removeprefix(prefix) for ref in references_of(case) if ref.startswith(prefix)]
     executors = [alias for plan in case.plans.values() for alias in _executors(plan)]
     return list(dict.fromkeys([*signing_aliases(case), *executors, *named]))
 
@@ -74,6 +76,7 @@ def check_names(case: ChainCase, variables: Iterable[str] = ()) -> None:
             }
     for plan in plans:
         _require_known(references.references_in(_expected(plan.expect)), known, plan.place)
+    refuse_vacuous_checks(case)
 
 
 def _check_plan(plan: Plan, known: set[str]) -> None:
@@ -158,7 +161,8 @@ def _executors(plan: Plan) -> list[str]:
     return [name for name in named if name != ANYONE and not is_address(name)]
 
 
-def _references(case: ChainCase) -> Iterator[str]:
+def references_of(case: ChainCase) -> Iterator[str]:
+    """Every reference to an actor, contract, session or variable that the case makes."""
     for plan in case.plans.values():
         values = [[contract.arguments for contract in plan.contracts], _expected(plan.expect)]
         yield from references.references_in(values)
@@ -178,6 +182,8 @@ def _values(action: Action) -> list[Any]:
                 action.webhook,
                 action.caller and references.actor(action.caller),
             ]
+        case Converse():
+            return [action.dialog, action.tools]
         case SendTransaction():
             return [action.to, action.arguments]
         case AssertSession():

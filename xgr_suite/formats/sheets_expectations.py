@@ -15,10 +15,11 @@ from xgr_suite.checks.conversation_expectations import (
 from xgr_suite.checks.conversation_text import json_in
 from xgr_suite.checks.expectations import Assertion
 from xgr_suite.checks.operators import check_operand, holds
+from xgr_suite.checks.patterns import DELIMITED
 from xgr_suite.errors import suggest
 from xgr_suite.formats import sheets_schema as schema
 from xgr_suite.formats.documents import Place
-from xgr_suite.formats.sheets_tools import DELIMITED, as_re2
+from xgr_suite.formats.sheets_tools import as_re2
 from xgr_suite.formats.yaml_conditions import field_conditions
 
 _SPELLINGS = {
@@ -47,6 +48,8 @@ class Style:
     case_sensitive: bool = False
     intents: Collection[str] | None = None
     is_voice: bool = False
+    faulted: Collection[str] = ()
+    """The tools that the row gives a fault; `*` is all."""
 
 
 def squeezed(name: str) -> str:
@@ -109,7 +112,7 @@ def _shorthand(
     if isinstance(expected, dict):
         raise place.error("this should be text", "For fields, set the evaluator to `json`.")
     if name == "tools":
-        return {name: _calls(",".join(expected), place)}
+        return {name: _calls(",".join(expected), place, style)}
     if name == "semantic":
         return {name: replace(found.get(name, Semantic()), references=_references(expected, place))}
     if name == "disambiguation":
@@ -134,7 +137,7 @@ def _spelt_out(expect: schema.Expect, place: Place, style: Style) -> dict[str, A
             found[name] = _alternatives(name, written, at, style)
     found |= {key: _fields(place, key) for key in ("json", "trace", "context") if key in place.data}
     if expect.tools is not None:
-        found["tools"] = _calls(expect.tools, place.at("tools"))
+        found["tools"] = _calls(expect.tools, place.at("tools"), style)
     if choices := expect.disambiguation:
         at = place.at("disambiguation")
         found["disambiguation"] = _disambiguation(choices, choices.intents, at, style)
@@ -186,10 +189,17 @@ def _fields(parent: Place, key: str) -> list[Assertion]:
     return assertions
 
 
-def _calls(written: str | list[str | schema.Call], place: Place) -> list[ExpectedCall]:
+def _fails(tool: str, style: Style) -> bool | None:
+    """A row that gives a tool a fault has said that its call may end in an error."""
+    return None if tool in style.faulted or "*" in style.faulted else False
+
+
+def _calls(
+    written: str | list[str | schema.Call], place: Place, style: Style
+) -> list[ExpectedCall]:
     if isinstance(written, str) or not written:
         names = _BETWEEN_TOOLS.split(written) if isinstance(written, str) else []
-        return [ExpectedCall(name) for name in _filled(names, place)]
+        return [ExpectedCall(name, fails=_fails(name, style)) for name in _filled(names, place)]
     calls = []
     for index, call in enumerate(written):
         where = [
@@ -198,7 +208,12 @@ def _calls(written: str | list[str | schema.Call], place: Place) -> list[Expecte
             for assertion in field_conditions(place.at(index), key)
         ]
         [name] = _filled([call if isinstance(call, str) else call.name], place.at(index))
-        calls.append(ExpectedCall(name, where))
+        error = None if isinstance(call, str) else call.error
+        if isinstance(error, str):
+            where.append(Assertion(field="error", op="contains", value=error))
+        calls.append(
+            ExpectedCall(name, where, _fails(name, style) if error is None else bool(error))
+        )
     return calls
 
 

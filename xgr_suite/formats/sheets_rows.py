@@ -1,6 +1,6 @@
 """From one row, of a sheet or of a YAML suite, to a conversation case."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from xgr_suite.formats.documents import Place
 from xgr_suite.formats.sheets_campaign import discipline_named
 from xgr_suite.formats.sheets_expectations import Style, evaluator_named, read_expectation
 from xgr_suite.formats.sheets_suite import Suite
+from xgr_suite.formats.sheets_tools import require_known_tools
 
 _TITLE_CHARS = 100
 _ONCE = Trials()
@@ -44,7 +45,9 @@ def switched_off(file: Path, said: str, title: str, given_id: str) -> Conversati
 
 def read_row(place: Place, suite: Suite, file: Path) -> ConversationCase:
     row = place.parse(schema.RowEntry)
-    dialog = read_dialog(place, row, suite)
+    faults = _faults(place.at("faults"), row, suite) if row.faults else None
+    dialog = read_dialog(place, row, suite, faults or ())
+    require_known_tools(dialog, [tool.name for tool in suite.sandbox or ()], place)
     if suite.campaign:
         dialog = replace(dialog, advisory=suite.campaign.advisory)
     opening = dialog.turns[0].user
@@ -58,15 +61,19 @@ def read_row(place: Place, suite: Suite, file: Path) -> ConversationCase:
         is_on=row.execute,
         agent=suite.agent,
         sandbox=suite.sandbox,
-        faults=_faults(place.at("faults"), row, suite) if row.faults else None,
+        faults=faults,
         notes=["`turns` is the whole script, so `input` was not sent"] if is_unsent else (),
         campaign=suite.campaign,
         discipline=row.test_type and discipline_named(row.test_type),
     )
 
 
-def read_dialog(place: Place, entry: schema.DialogEntry, suite: Suite) -> Dialog:
+def read_dialog(
+    place: Place, entry: schema.DialogEntry, suite: Suite, faulted: Collection[str] = ()
+) -> Dialog:
     style = _styled(suite.style, entry, place)
+    if faulted:
+        style = replace(style, faulted=faulted)
     if entry.case_sensitive is not None:
         style = replace(style, case_sensitive=entry.case_sensitive)
     if entry.channel.casefold() == "voice":

@@ -38,6 +38,8 @@ class Call(Part):
     name: str = Field(min_length=1)
     args: Json | None = None
     result: Json | None = None
+    error: bool | Annotated[str, Field(min_length=1)] | None = None
+    """That the call ends in an error, or a part of that error. By default it must succeed."""
 
 
 class Choices(Part):

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from xgr_suite.checks.conversation_expectations import Evaluator, Rule
 from xgr_suite.checks.conversation_questions import EVALUATOR_SETS
+from xgr_suite.checks.patterns import DELIMITED
 from xgr_suite.files import read_text
 from xgr_suite.formats import sheets_schema as schema
 from xgr_suite.formats.documents import Place, read_document
 from xgr_suite.formats.sheets_campaign import Campaign
 from xgr_suite.formats.sheets_columns import read_mapping
 from xgr_suite.formats.sheets_expectations import Style, evaluator_named, pattern_at
-from xgr_suite.formats.sheets_tools import DELIMITED, StubTool, read_stubs
+from xgr_suite.formats.sheets_tools import StubTool, read_stubs
 from xgr_suite.records import dotted
 from xgr_suite.settings import SETTINGS_FILE, Settings
 

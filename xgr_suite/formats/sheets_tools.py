@@ -1,18 +1,21 @@
 """The stubs that stand in for an agent's tools."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
+from xgr_suite.checks.conversation_conduct import is_covered
+from xgr_suite.checks.conversation_expectations import Dialog
 from xgr_suite.checks.expectations import Assertion
+from xgr_suite.checks.patterns import DELIMITED
+from xgr_suite.errors import misspelt
 from xgr_suite.formats import sheets_schema as schema
 from xgr_suite.formats.documents import Place
 from xgr_suite.formats.sheets_schema import Fault as Fault
 from xgr_suite.formats.yaml_conditions import field_conditions
 from xgr_suite.records import Json
-
-DELIMITED = re.compile(r"/(.+)/([gimsu]*)", re.DOTALL)
+from xgr_suite.secrets import secrets_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +26,7 @@ class StubCase:
     fault: Fault | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class StubTool:
     name: str
     description: str
@@ -31,13 +34,15 @@ class StubTool:
     cases: Sequence[StubCase]
     """The first that fits the arguments answers."""
 
+    @cached_property
+    def secrets(self) -> frozenset[str]:
+        wanted = [{a.field: a.value} for case in self.cases for a in case.when if a.op == "eq"]
+        return frozenset(secrets_in([wanted, [case.output for case in self.cases]]))
+
 
 def as_re2(pattern: str, case_sensitive: bool) -> str:
     """`/…/` says for itself whether case matters; a bare pattern follows the suite."""
-    if not (delimited := DELIMITED.fullmatch(pattern)):
-        return pattern if case_sensitive else f"(?i){pattern}"
-    flags = "".join(sorted(set(delimited[2]) & set("ims")))
-    return f"(?{flags}){delimited[1]}" if flags else delimited[1]
+    return pattern if case_sensitive or DELIMITED.fullmatch(pattern) else f"(?i){pattern}"
 
 
 def read_stubs(place: Place) -> list[StubTool]:
@@ -66,7 +71,18 @@ def read_stub(place: Place, tool: schema.ToolEntry, otherwise: Any = None) -> St
 def _when(place: Place, when: Json) -> list[Assertion]:
     def spelt_out(value: Any) -> Any:
         is_pattern = isinstance(value, str) and DELIMITED.fullmatch(value)
-        return {"regex": as_re2(value, True)} if is_pattern else value
+        return {"regex": value} if is_pattern else value
 
     written = {name: spelt_out(value) for name, value in when.items()}
     return field_conditions(replace(place, data={"when": written}), "when")
+
+
+def require_known_tools(dialog: Dialog, tools: Sequence[str], place: Place) -> None:
+    """Where the agent's `tools` are known, a misspelt name is an error and not a verdict."""
+    for _, expect in dialog.scopes() if tools else ():
+        for name in (call.name for call in expect.tools if call.name not in tools):
+            raise place.unknown("tool", name, tools)
+        for ban in expect.forbidden_tools:
+            if not any(is_covered(tool, ban) for tool in tools) and (meant := misspelt(ban, tools)):
+                problem = f"the forbidden tool {ban!r} is none of the agent's"
+                raise place.find(ban).error(problem, f"Did you mean {meant!r}?")

@@ -172,7 +172,7 @@ def _plan(
         bundle=bundle,
         owner=owner,
         starter=owner,
-        step_id=next(iter(bundle.graph.structure)),
+        step_id=bundle.graph.entry,
         executors=executors,
         rule_executors=rule_executors,
         contracts=contracts,

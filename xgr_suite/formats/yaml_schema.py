@@ -118,7 +118,7 @@ class Start(_Part):
     """The bundle to start a session of."""
     name: str = Field("", alias="as")
     at: str = ""
-    """The first step. By default, the first one in the orchestration."""
+    """The first step. By default, the one that no other step leads to."""
     by: str = ""
     payload: Json = {}
     allow: dict[str, Permission] = {}

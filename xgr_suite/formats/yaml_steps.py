@@ -11,6 +11,7 @@ from xgr_suite.checks.expectations import (
     StepExpectation,
     TimelineGroup,
 )
+from xgr_suite.errors import BadInputError
 from xgr_suite.formats import actions
 from xgr_suite.formats import yaml_schema as schema
 from xgr_suite.formats.cases import Plan
@@ -108,6 +109,10 @@ def _start(
         raise place.unknown("bundle", step.start, plans)
     plan, payload = plans[step.start], step.payload
     steps = plan.bundle.graph.structure
+    try:
+        step_id = plan.bundle.graph.start_at(step.at, "`at`")
+    except BadInputError as error:
+        raise place.error(error.message, error.remedy) from None
     entries = {name: _permission(entry, place, names) for name, entry in step.allow.items()}
     for name in entries.keys() - {*steps, "default"}:
         raise place.at("allow").unknown("step", name, steps)
@@ -119,7 +124,7 @@ def _start(
         session=step.name or plan.key,
         plan=plan.key,
         starter=step.by or plan.starter,
-        step_id=step.at or plan.step_id,
+        step_id=step_id,
         payload=payload,
         max_total_gas=step.max_total_gas,
         refused=step.refused,

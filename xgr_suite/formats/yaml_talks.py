@@ -5,7 +5,7 @@ from xgr_suite.formats import yaml_schema as schema
 from xgr_suite.formats.documents import Place
 from xgr_suite.formats.sheets_rows import read_dialog
 from xgr_suite.formats.sheets_suite import read_suite
-from xgr_suite.formats.sheets_tools import read_stub
+from xgr_suite.formats.sheets_tools import read_stub, require_known_tools
 from xgr_suite.settings import Settings
 
 
@@ -22,10 +22,12 @@ def read_talk(place: Place, settings: Settings) -> actions.Converse:
         for index, tool in enumerate(step.tools)
         if tool.does
     }
+    dialog = read_dialog(place, step, read_suite(settings, place.file.parent))
+    require_known_tools(dialog, [tool.name for tool in step.tools], place)
     return actions.Converse(
         place=place,
         agent=step.talk,
-        dialog=read_dialog(place, step, read_suite(settings, place.file.parent)),
+        dialog=dialog,
         tools=[
             read_stub(place.at("tools", index), tool, {"ok": True} if tool.does else None)
             for index, tool in enumerate(step.tools)

@@ -11,7 +11,7 @@ from xgr_suite.records import Record
 from xgr_suite.results import wording
 from xgr_suite.results.agent_figures import AgentFigures, AgentMeter, telling_attempt, turns_of
 from xgr_suite.results.explain import STATUS_STYLES
-from xgr_suite.results.model import CaseResult, ResultBundle, RunSummary
+from xgr_suite.results.model import CaseResult, ResultBundle, RunHeader, RunSummary, Scope
 from xgr_suite.results.readiness import Readiness, readiness_of
 from xgr_suite.xdala.process import finality
 
@@ -179,10 +179,25 @@ def tally(run: RunSummary) -> str:
     counts = [
         f"{run.counts[status]:,} {status}" for status in STATUS_STYLES if status in run.counts
     ]
-    ending = " (interrupted)" if run.interrupted else ""
+    counts += [f"{run.not_run:,} not run"] * bool(run.not_run)
+    ending = partial_mark(run, run.scope if isinstance(run, RunHeader) else None)
     if gate := run.gate:
         ending += f"; {gate.actual:g}% of rows passed, {gate.required:g}% required"
+    ending += "".join(f"; {line}" for line in unmet_gates(run))
     return f"{', '.join(counts) or 'no cases'} in {wording.span(run.duration_ms / 1000)}{ending}"
+
+
+def partial_mark(run: RunSummary, scope: Scope | None) -> str:
+    """What to put after the name or the tally of a run that did not cover all of its tests."""
+    marks = ["interrupted"] * run.interrupted + (scope.filters if scope else [])
+    return f" ({'; '.join(marks)})" if marks else ""
+
+
+def unmet_gates(run: RunSummary) -> list[str]:
+    return [
+        f"the gate on {gate} {'is exceeded' if status == 'failed' else 'could not be measured'}"
+        for gate, status in run.unmet_gates.items()
+    ]
 
 
 def searchable(case: CaseResult) -> str:

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from pathlib import PurePath
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from xgr_suite.checks.verdicts import Status, worst
 from xgr_suite.records import Record
-from xgr_suite.results.analysis import PROBLEMS, cause
+from xgr_suite.results.analysis import PROBLEMS, cause, partial_mark
 from xgr_suite.results.differences import Difference, Differences, differences
 from xgr_suite.results.model import ResultBundle
 from xgr_suite.results.pairing import Entry, case_partners
@@ -44,6 +45,8 @@ class CaseChange(Differences):
 class Candidate(Record):
     name: str
     interrupted: bool
+    mark: str = ""
+    """Says that it was cut short or filtered, if it was."""
     counts: dict[Change, int]
     cases: list[CaseChange]
     """Those that differ in any way, regressions first."""
@@ -63,7 +66,12 @@ class History(Record):
 class Comparison(Record):
     kind: str = "xgr-suite.comparison"
     baseline: str
+    baseline_mark: str = ""
     regressions: int
+    gone: int = 0
+    """Cases of the baseline that a candidate lacks."""
+    new_problems: int = 0
+    """Cases that are new in a candidate and do not pass."""
     candidates: list[Candidate]
     flaky: list[History]
     repeatedly_failing: list[History]
@@ -102,9 +110,13 @@ def compare(runs: Sequence[tuple[str, ResultBundle]]) -> Comparison:
             flaky.append(_history(seen[-1], cases))
         if fails[-2:] == [True, True]:
             failing.append(_history(seen[-1], cases))
+    changes = [case for candidate in candidates for case in candidate.cases]
     return Comparison(
         baseline=baseline.name,
         regressions=sum(candidate.counts.get("regressed", 0) for candidate in candidates),
+        baseline_mark=partial_mark(baseline.bundle, baseline.bundle.scope),
+        gone=sum(case.after is None for case in changes),
+        new_problems=sum(case.before is None and case.after in PROBLEMS for case in changes),
         candidates=candidates,
         flaky=flaky,
         repeatedly_failing=failing,
@@ -116,6 +128,7 @@ def _candidate(baseline: _Run, run: _Run) -> Candidate:
     return Candidate(
         name=run.name,
         interrupted=run.bundle.interrupted,
+        mark=partial_mark(run.bundle, run.bundle.scope),
         counts=Counter(change.change for change in changes),
         cases=[change for change in changes if change.change != "unchanged" or change.costs],
     )
@@ -136,16 +149,43 @@ def _changes(baseline: _Run, run: _Run) -> Iterator[CaseChange]:
             cause=cause(new),
             **vars(differing),
         )
+    added = (entry for index, entry in enumerate(run.entries) if index not in found)
+    # By name, as two runs may spell one file's path differently.
+    troubled = {PurePath(entry.file).name: entry for entry in added if entry.status in PROBLEMS}
     for index in sorted(set(range(len(baseline.entries))) - set(found.values())):
         lost = baseline.entries[index]
+        why = _why_lost(lost, run.bundle, troubled.get(PurePath(lost.file).name))
         yield CaseChange(
-            change="missing",
+            change="regressed" if why else "missing",
+            cause=why,
             title=lost.title,
             file=lost.file,
             position=None,
             before=lost.status,
             after=None,
         )
+    for gate, status in run.bundle.unmet_gates.items():
+        if gate not in baseline.bundle.unmet_gates:
+            title = f"the gate on {gate}"
+            yield CaseChange(
+                change="regressed",
+                title=title,
+                file="",
+                position=None,
+                before="passed",
+                after=status,
+            )
+
+
+def _why_lost(lost: Entry, run: ResultBundle, successor: Entry | None) -> str:
+    """Why a case that passed and is now absent was not simply deleted or filtered out."""
+    if lost.status != "passed":
+        return ""
+    if successor and successor.status == "error":
+        return "its file no longer loads whole"
+    if successor:
+        return f"its file has a new case that does not pass: {successor.title}"
+    return "the run was cut short before it" if run.is_cut_short else ""
 
 
 def _change(before: Status, after: Status, differing: Differences) -> Change:

@@ -19,7 +19,7 @@ _LEAD_IN = 30
 
 def comparison_lines(comparison: Comparison, *, verbose: bool = False) -> Iterator[Text]:
     for candidate in comparison.candidates:
-        yield from _candidate(comparison.baseline, candidate, verbose)
+        yield from _candidate(comparison.baseline + comparison.baseline_mark, candidate, verbose)
     for heading, histories in comparison.histories.items():
         shown = histories if verbose else histories[:CASES_SHOWN]
         yield Text(heading, "bold")
@@ -28,12 +28,19 @@ def comparison_lines(comparison: Comparison, *, verbose: bool = False) -> Iterat
             yield Text.assemble("  ", *cells, " ", printable(history.title, 200))
         yield from more(len(histories) - len(shown), "-v lists all")
         yield Text()
-    yield Text(conclusion(comparison), "bold red" if comparison.regressions else "bold green")
+    is_clean = not (comparison.gone or comparison.new_problems)
+    tone = "red" if comparison.regressions else "green" if is_clean else "yellow"
+    yield Text(conclusion(comparison), f"bold {tone}")
 
 
 def conclusion(comparison: Comparison) -> str:
     count = comparison.regressions
-    return wording.plural(count, "regression") if count else "No regression"
+    parts = [wording.plural(count, "regression") if count else "No regression"]
+    if gone := comparison.gone:
+        parts.append(f"{wording.plural(gone, 'case')} gone")
+    if new := comparison.new_problems:
+        parts.append(f"{wording.plural(new, 'new case')} failing")
+    return "; ".join(parts)
 
 
 def sides(difference: Difference, limit: int = 160) -> tuple[str, str]:
@@ -46,8 +53,7 @@ def sides(difference: Difference, limit: int = 160) -> tuple[str, str]:
 
 
 def _candidate(baseline: str, candidate: Candidate, verbose: bool) -> Iterator[Text]:
-    ending = " (interrupted)" if candidate.interrupted else ""
-    names = printable(f"{baseline} → {candidate.name}{ending}")
+    names = printable(f"{baseline} → {candidate.name}{candidate.mark}")
     yield from (Text.assemble((names, "bold"), f": {candidate.tally or 'no cases'}"), Text())
     listed = [case for case in candidate.cases if case.change != "reworded" or case.costs]
     shown = candidate.cases if verbose else listed[:CASES_SHOWN]

@@ -11,6 +11,7 @@ from typing import BinaryIO, TypeAlias
 from xgr_suite.checks.conversation import percentile
 from xgr_suite.checks.conversation_evidence import Conversation
 from xgr_suite.errors import BadInputError
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import atomic_writer
 from xgr_suite.formats.sheets import EXPORT_MARK
 from xgr_suite.formats.tables import as_text_cell
@@ -84,12 +85,14 @@ def _tools(attempt: Conversation) -> str:
     return " > ".join(call.name for turn in attempt.turns for call in turn.tools or ())
 
 
-def write_sheets(path: Path, sheets: Sequence[Sheet], separator: str = ",") -> None:
+def write_sheets(
+    path: Path, sheets: Sequence[Sheet], replaces: FileKind, separator: str = ","
+) -> None:
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".xlsx") or (suffix == ".csv" and len(sheets) > 1):
         wanted = ".xlsx, since there are several sheets" if len(sheets) > 1 else ".csv or .xlsx"
         raise BadInputError("cannot export to this", place=str(path), remedy=f"End it in {wanted}.")
-    with atomic_writer(path) as file:
+    with atomic_writer(path, replaces) as file:
         if suffix == ".xlsx":
             _write_workbook(file, sheets, path)
             return

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from xgr_suite.results.agent_figures import latency
-from xgr_suite.results.analysis import cause
+from xgr_suite.results.analysis import cause, unmet_gates
 from xgr_suite.results.explain import explain
 from xgr_suite.results.model import CaseResult, ResultBundle
 from xgr_suite.results.wording import printable
@@ -31,11 +31,15 @@ def junit_xml(bundle: ResultBundle) -> str:
     root = Element("testsuites", name="xgr-suite", time=_seconds(bundle.duration_ms))
     for file, tests in by_file.items():
         root.append(_suite(file, tests, bundle.started_at))
+    # Without these, a run that did not pass as a whole could look like a green build.
+    problems = [("failure", "gate", "the gates hold", text) for text in unmet_gates(bundle)]
     if bundle.interrupted:
-        # Without this, the half of a run that did finish would look like a green build.
+        problems.append(("error", "interrupted", "the run finishes", "the run was interrupted"))
+    if problems:
         suite = SubElement(root, "testsuite", name="xgr-suite")
-        unfinished = SubElement(suite, "testcase", name="the run finishes", classname="xgr-suite")
-        SubElement(unfinished, "error", type="interrupted", message="the run was interrupted")
+        for tag, kind, name, message in problems:
+            test = SubElement(suite, "testcase", name=name, classname="xgr-suite")
+            SubElement(test, tag, type=kind, message=printable(message))
     for group in (root, *root):
         tags = Counter(element.tag for element in group.iter())
         group.attrib |= {total: str(tags[tag]) for total, tag in _TOTALS.items()}

@@ -1,19 +1,20 @@
 """The result bundle. Its JSON Schema is made from these models."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Final, Literal
+from collections.abc import Sequence
+from typing import Final, Literal, TypeAlias
 
 from pydantic import Field, field_serializer
 
+from xgr_suite.checks.conversation import is_unforgivable
 from xgr_suite.checks.conversation_evidence import ConversationEvidence
 from xgr_suite.checks.evidence import ChainEvidence, Graph, SessionRecord
-from xgr_suite.checks.verdicts import Check, Status, worst
+from xgr_suite.checks.verdicts import Check, Status
 from xgr_suite.errors import XgrSuiteError
 from xgr_suite.formats.sheets_campaign import Campaign
 from xgr_suite.records import Record
 from xgr_suite.xdala.fidelity import FidelityNote
 
+TrialCount: TypeAlias = Literal["threads", "requests", "repeats", "min_passes"]
 RESULT_KIND: Final = "xgr-suite.result"
 RESULT_VERSION: Final = 1
 _EXIT_CODES: dict[Status, int] = {"passed": 0, "failed": 1, "pending": 1, "error": 2, "skipped": 2}
@@ -46,8 +47,12 @@ class CaseResult(ChainEvidence):
     """What was said, in a case that talks to an agent."""
     discipline: str = ""
     """The part of a campaign plan that a row belongs to."""
+    inputs: dict[str, str] = Field(default_factory=dict)
+    """A digest of each thing that its evidence came from, such as its variables or its agent."""
     fingerprint: str = ""
-    """A digest of the test and of what it ran against, by which `--resume` knows it again."""
+    """A digest of those and of all that it was held to. The verdict stands while this does."""
+    is_masked: bool = False
+    """A secret was replaced by `***` somewhere in it."""
     plan_checks: list[Check] = Field(default_factory=list)
     """The checks of embedded plans that a scenario's own asserts replace. They decide nothing."""
     causes: list[str] = Field(default_factory=list)
@@ -63,6 +68,13 @@ class CaseResult(ChainEvidence):
         """Whether it is a row of an agent suite, rather than a scenario."""
         return self.conversation is not None and not self.observations
 
+    @property
+    def is_forgivable(self) -> bool:
+        """Whether it is a failed row that a minimum pass rate may make up for."""
+        return (
+            self.status == "failed" and self.is_row and not any(map(is_unforgivable, self.checks))
+        )
+
 
 def with_graphs(case: CaseResult, graphs: dict[str, Graph]) -> CaseResult:
     case.graphs = {key: graphs[key] for key in graphs.keys() & {s.graph for s in case.sessions}}
@@ -76,6 +88,29 @@ class Shard(Record):
     """A digest of all the cases that were split."""
 
 
+class Scope(Record):
+    """Which cases a run was asked for."""
+
+    paths: list[str]
+    filters: list[str] = Field(default_factory=list)
+    """The options that left some of their cases out, such as `-k refund`."""
+    notices: list[str] = Field(default_factory=list)
+    """The files and columns there that were not read, each with its reason."""
+
+
+class Overrides(Record):
+    """The options that a run had on top of the project's settings. A recheck has them too."""
+
+    mocks: list[str] = Field(default_factory=list)
+    allow_hosts: list[str] = Field(default_factory=list)
+    unreachable: list[str] = Field(default_factory=list)
+    max_processes: int = 0
+    strict_fidelity: bool = False
+    agent: str = ""
+    judge: str = ""
+    trials: dict[TrialCount, int] = Field(default_factory=dict)
+
+
 class RunHeader(Record):
     kind: Literal["xgr-suite.result"]
     version: Literal[1]
@@ -84,6 +119,9 @@ class RunHeader(Record):
     tool: str
     network: str
     development_accounts: list[str] = Field(default_factory=list)
+    scope: Scope | None = None
+    """None in a result of release 0.1.0, which does not tell."""
+    overrides: Overrides = Field(default_factory=Overrides)
     shard: Shard | None = None
     campaigns: dict[str, Campaign] = Field(default_factory=dict)
     """The plan of each suite that has one, by its file."""
@@ -102,28 +140,18 @@ class RunSummary(Record):
     counts: dict[Status, int]
     duration_ms: float
     interrupted: bool = False
+    not_run: int = 0
+    """How many of its cases it did not get to, as after `--fail-fast`."""
     gate: Gate | None = None
+    unmet_gates: dict[str, Status] = Field(default_factory=dict)
+    """A campaign's limits that were exceeded, which is `failed`, or could not be measured."""
 
-    @classmethod
-    def of(cls, statuses: Iterable[Status], duration_ms: float, interrupted: bool) -> "RunSummary":
-        counts = Counter(statuses)
-        # An interrupted run says nothing about the cases that it did not reach.
-        status = worst([*counts, "pending"] if interrupted else counts)
-        return cls(status=status, counts=counts, duration_ms=duration_ms, interrupted=interrupted)
-
-    def gated(self, required: float | None, rows: Counter[Status]) -> "RunSummary":
-        """Forgives failed conversation rows if enough passed, and nothing else."""
-        if required is None or not (ran := rows.total() - rows["skipped"]):
-            return self
-        others = Counter(self.counts)
-        if met := rows["passed"] * 100 >= required * ran:
-            others -= Counter({"failed": rows["failed"]})
-        status = worst([*others, "pending"] if self.interrupted else others)
-        gate = Gate(required=required, actual=rows["passed"] * 10_000 // ran / 100, met=met)
-        return self.model_copy(update={"status": status, "gate": gate})
+    @property
+    def is_cut_short(self) -> bool:
+        return self.interrupted or self.not_run > 0
 
     def forgives(self, case: CaseResult) -> bool:
-        return bool(self.gate and self.gate.met) and case.is_row and case.status == "failed"
+        return bool(self.gate and self.gate.met) and case.is_forgivable
 
     @property
     def exit_code(self) -> int:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, TypeAlias
 
+from pydantic import Field
 from rich.text import Text
 
 from xgr_suite.checks.conversation import percentile
@@ -45,6 +46,13 @@ class Reading(Record):
     """The title of the row in which it was highest, if rows differ in it."""
 
     @property
+    def shortfall(self) -> Status | None:
+        """What it makes of the run. A limit that could not be measured has not been kept."""
+        if self.verdict == "unknown" and self.levels.max is not None:
+            return "pending"
+        return "failed" if self.verdict == "exceeded" else None
+
+    @property
     def cells(self) -> list[str]:
         levels = {"warn above": self.levels.warn, "at most": self.levels.max}
         limits = ", ".join(f"{word} {n:,}" for word, n in levels.items() if n is not None)
@@ -71,6 +79,7 @@ class Readiness(Record):
     files: list[str]
     gates: list[Reading]
     disciplines: list[Outcome]
+    has_run: bool = Field(True, exclude=True)
 
     @property
     def title(self) -> str:
@@ -123,7 +132,12 @@ class _Gauges:
         outcomes = [Outcome(name=n, plan=planned.get(n), counts=self._rows[n]) for n in names]
         if planned and self._rows[""]:
             outcomes.append(Outcome(name="no testType", plan=None, counts=self._rows[""]))
-        return Readiness(files=self.files, gates=list(self._readings()), disciplines=outcomes)
+        return Readiness(
+            files=self.files,
+            gates=list(self._readings()),
+            disciplines=outcomes,
+            has_run=bool(self._agent_ms),
+        )
 
     def _readings(self) -> Iterator[Reading]:
         for name, (gate, unit) in _GATES.items():
@@ -145,7 +159,7 @@ def _verdict(actual: float | None, levels: Levels) -> Verdict:
 
 def _tokens_of(turn: Turn) -> int:
     calls = [(call.name, call.arguments, call.result or call.error) for call in turn.tools or ()]
-    return tokens_in(turn.user, turn.reply, calls, [source.text for source in turn.sources or ()])
+    return tokens_in(turn.user, *turn.texts, calls, [source.text for source in turn.sources or ()])
 
 
 def _retries(turn: Turn) -> int:
@@ -163,9 +177,12 @@ class ReadinessMeter:
     def __init__(self, campaigns: Mapping[str, Campaign]) -> None:
         self._by_plan: dict[str, _Gauges] = {}
         self._by_file: dict[str, _Gauges] = {}
+        self.follow(campaigns)
+
+    def follow(self, campaigns: Mapping[str, Campaign]) -> None:
         for file, campaign in campaigns.items():  # suites that share a plan are read together
             gauges = self._by_plan.setdefault(campaign.model_dump_json(), _Gauges(campaign))
-            gauges.files.append(file)
+            gauges.files += [file] * (file not in self._by_file)
             self._by_file[file] = gauges
 
     def add(self, case: CaseResult) -> None:

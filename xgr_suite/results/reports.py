@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from xgr_suite.files import atomic_writer, require_distinct, write_text
+from xgr_suite.file_kinds import FileKind
+from xgr_suite.files import atomic_writer, require_outputs, write_text
 from xgr_suite.results.comparison import Comparison
 from xgr_suite.results.html.page import html_report
 from xgr_suite.results.junit import junit_xml
@@ -20,16 +21,21 @@ def write_reports(
     comparison: Comparison | None = None,
 ) -> None:
     """Each file is replaced only once it is complete. `bundle` is the last run of `comparison`."""
-    require_distinct(filter(None, (html, junit, markdown, pdf)))
+    require_outputs(
+        (html, FileKind.HTML),
+        (junit, FileKind.JUNIT),
+        (markdown, FileKind.MARKDOWN),
+        (pdf, FileKind.PDF),
+    )
     if junit:
-        write_text(junit, junit_xml(bundle))
+        write_text(junit, junit_xml(bundle), FileKind.JUNIT)
     if markdown:
-        write_text(markdown, markdown_report(bundle, comparison))
+        write_text(markdown, markdown_report(bundle, comparison), FileKind.MARKDOWN)
     if pdf:
         from xgr_suite.results.pdf import pdf_report  # slow to import
 
-        with atomic_writer(pdf) as file:
+        with atomic_writer(pdf, FileKind.PDF) as file:
             file.write(pdf_report(bundle, comparison))
     if html:
-        with atomic_writer(html) as file:
+        with atomic_writer(html, FileKind.HTML) as file:
             file.writelines(part.encode() for part in html_report(bundle, comparison))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from xgr_suite.errors import BadInputError
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.formats.sheets import sheet_behind
 from xgr_suite.formats.sheets_columns import Layout
@@ -43,7 +44,7 @@ def write_round_trip(
         raise BadInputError("the suite no longer loads", place=str(suite), remedy=remedy)
     found = (outcomes.get(case_id, [""] * len(OUTCOME_COLUMNS)) for case_id in ids)
     sheets = [(layout.table.sheet, _rows(layout, found)) for layout in layouts]
-    write_sheets(path, sheets, layouts[0].table.separator)
+    write_sheets(path, sheets, FileKind.SHEET_WITH_OUTCOMES, layouts[0].table.separator)
 
 
 def _rows(layout: Layout, outcomes: Iterator[Cells]) -> Iterator[Cells]:

@@ -1,6 +1,7 @@
 """Writing a result bundle through its journal, and reading one back."""
 
 import gzip
+import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
@@ -12,7 +13,8 @@ from pydantic_core import to_json
 
 from xgr_suite.checks.evidence import Graph
 from xgr_suite.errors import BadInputError
-from xgr_suite.files import atomic_writer, writing
+from xgr_suite.file_kinds import FileKind
+from xgr_suite.files import atomic_writer, is_stream, require_replaceable, writing
 from xgr_suite.records import first_problem
 from xgr_suite.results.model import CaseResult, ResultBundle, RunHeader, RunSummary, with_graphs
 from xgr_suite.results.stored_cases import CASES_BEGIN, CASES_END, MAX_LINE_BYTES, StoredCases
@@ -36,14 +38,16 @@ class Journal:
     def __init__(self, out: Path, kept: Iterable[tuple[int, CaseResult]] = ()) -> None:
         """`kept` may be read from the old journal, which stays until the new one has it all."""
         self._out = out
-        self.path = journal_of(out)
         self._graphs: dict[str, Graph] = {}
         self._offsets: list[tuple[int, int]] = []
+        require_replaceable(out, FileKind.RESULT)
+        # Nothing can be put beside a pipe, nor read back from one.
+        self._scratch = tempfile.TemporaryDirectory() if is_stream(out) else None
+        self.path = journal_of(Path(self._scratch.name, "result") if self._scratch else out)
         with writing(out):
-            if out.is_dir():
-                raise IsADirectoryError(0, "it is a folder")
-            out.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_writer(self.path) as self._file:
+            # It holds what the bundle will, so it is no more open to others than that.
+            mode = out.stat().st_mode & 0o666 if out.is_file() else 0o666
+            with atomic_writer(self.path, FileKind.JOURNAL, mode) as self._file:
                 for position, case in kept:
                     self.append(case, position)
             self._file = self.path.open("a+b")
@@ -66,7 +70,7 @@ class Journal:
         )[:-1]
         compress = self._out.suffix.lower() == ".gz"
         with (
-            atomic_writer(self._out) as file,
+            atomic_writer(self._out, FileKind.RESULT) as file,
             gzip.GzipFile("", "wb", 6, file, mtime=0) if compress else nullcontext(file) as out,
         ):
             out.write(head + b',\n"graphs":' + _graphs_json(self._graphs) + b",\n" + CASES_BEGIN)
@@ -80,6 +84,8 @@ class Journal:
     def discard(self) -> None:
         self._file.close()
         self.path.unlink(missing_ok=True)
+        if self._scratch:
+            self._scratch.cleanup()
 
     def close(self) -> None:
         with suppress(OSError):  # on a full disk the last line is still unwritten, and is lost

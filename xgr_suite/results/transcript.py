@@ -36,11 +36,14 @@ def transcript(case: CaseResult) -> Iterator[Text]:
 
 def turn_lines(turn: Turn) -> Iterator[tuple[str, str]]:
     yield _SPEAKERS[turn.spoken_by], turn.user
+    yield from (("aside", text[:2000]) for text in turn.asides)
     for call in turn.tools or ():
         outcome = call.error or ("" if call.result is None else show(call.result))
         yield "tool", f"{call.name} {show(call.arguments)}{f' → {outcome}' if outcome else ''}"
     if not turn.error:
         yield "agent", f"{turn.reply[:2000]}  ({span(turn.agent_ms / 1000)})"
+    if turn.flaw:
+        yield "but", turn.flaw
     if turn.options:
         yield "offers", " | ".join(option.label for option in turn.options)
     if turn.sources:

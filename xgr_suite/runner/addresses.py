@@ -1,10 +1,12 @@
 """What the references of one case stand for, and the names to call addresses by."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from xgr_suite.chain.network import Deployment
 from xgr_suite.formats import references
+from xgr_suite.formats.actions import Converse
 from xgr_suite.formats.cases import ChainCase
 
 _UNQUOTED_ADDRESS = re.compile(r'(?<![\w"/=])0x[0-9a-fA-F]{40}\b')
@@ -53,6 +55,12 @@ class AddressBook:
             return int(filled) if is_id else filled
 
         return references.map_strings(value, change)
+
+    def resolved_talk(self, step: Converse) -> Converse:
+        """With the references filled in that its words, context, stubs and checks hold."""
+        dialog = references.map_strings(step.dialog, lambda text: str(self.resolve(text)))
+        dialog = replace(dialog, context=self.resolve(step.dialog.context))
+        return replace(step, dialog=dialog, tools=self.resolve(step.tools))
 
     def name(self, address: str) -> str:
         for reference, known in self.entries.items():

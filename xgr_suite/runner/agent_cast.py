@@ -1,9 +1,7 @@
 """Who takes part in a run's conversations, and the secrets that they bring."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from xgr_suite.agents.openai import OpenAi
 from xgr_suite.agents.profiles import Profiles
@@ -11,13 +9,13 @@ from xgr_suite.agents.transport import Transport
 from xgr_suite.checks.conversation_evidence import AgentInfo, Turn
 from xgr_suite.errors import BadInputError
 from xgr_suite.records import Json
-from xgr_suite.runner import redaction
-from xgr_suite.runner.redaction import Redactor
+from xgr_suite.runner.secrecy import masker_of, secrets_of_profile, secrets_of_turns
+from xgr_suite.secrets import Masker, secrets_in
 from xgr_suite.settings import Settings
 
-# A shorter key, such as a local server's `none`, could be a word that a check looks for.
-_UNMISTAKABLE_CHARS = 12
-_SECRET_NAME = re.compile(r"secret|passw|api.?key|token$", re.IGNORECASE)
+# A shorter secret, such as a local server's key `none`, could be a word that a model must read.
+_UNMISTAKABLE_CHARS = 5
+_WITHHELD = "[a real secret, withheld from you]"
 
 
 class Cast:
@@ -27,7 +25,6 @@ class Cast:
         self.judge: OpenAi | None = None
         self.simulator: OpenAi | None = None
         self.secrets: set[str] = set()
-        self._redactors: dict[tuple[int, int], Redactor] = {}
 
     def agent(self, name: str, file: Path, has_stubs: bool = False) -> Transport:
         if not name:
@@ -54,35 +51,15 @@ class Cast:
         for model in filter(None, (self.judge, self.simulator)):
             self._noted(model)
 
-    @property
-    def keys(self) -> Redactor:
-        """Masks keys in text that is still to be used, and so must keep its ordinary words."""
-        return self._redactor(_UNMISTAKABLE_CHARS)
+    def masker(self, context: Json | None = None, turns: Iterable[Turn] = ()) -> Masker:
+        """For the keys in use, and the secrets of one conversation."""
+        return masker_of(frozenset([*self.secrets, *secrets_in(context), *secrets_of_turns(turns)]))
 
-    def conceal(self, turn: Turn) -> Turn:
-        return self.keys.record(turn)
-
-    def redactor(self, context: Mapping[str, Any]) -> Redactor:
-        own = [v for k, v in context.items() if isinstance(v, str) and _SECRET_NAME.search(k)]
-        return Redactor([*self.secrets, *own]) if own else self._redactor(1)
-
-    def shareable(self, context: Mapping[str, Any]) -> Json:
-        """Without its secrets, since a masked value would only be sent as it is."""
-        redactor = self.redactor(context)
-        return {key: value for key, value in context.items() if redactor.value(value) == value}
-
-    def _redactor(self, shortest: int) -> Redactor:
-        if (key := (len(self.secrets), shortest)) not in self._redactors:
-            self._redactors[key] = Redactor(s for s in self.secrets if len(s) >= shortest)
-        return self._redactors[key]
+    def withholder(self, known: Iterable[str] = (), turns: Iterable[Turn] = ()) -> Masker:
+        """The same for what goes to another model, which can still tell that a secret was said."""
+        secrets = (*self.secrets, *known, *secrets_of_turns(turns))
+        return Masker((s for s in secrets if len(s) >= _UNMISTAKABLE_CHARS), _WITHHELD)
 
     def _noted(self, transport: Transport) -> Transport:
-        profile = transport.profile
-        found = (
-            transport.key,
-            *redaction.secrets_in_url(profile.url),
-            *redaction.secrets_in_url(profile.token_url),
-            *redaction.secrets_in_headers(transport.headers),
-        )
-        self.secrets.update(filter(None, found))
+        self.secrets.update(filter(None, (transport.key, *secrets_of_profile(transport.profile))))
         return transport

@@ -1,7 +1,7 @@
 """Choices that one run makes for its conversations, and the traffic that they come to."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from xgr_suite.checks.conversation_expectations import Dialog, Trials
 from xgr_suite.checks.conversation_questions import questions
@@ -10,6 +10,8 @@ from xgr_suite.formats.actions import Converse
 from xgr_suite.formats.cases import BrokenCase, Case, ChainCase, ConversationCase
 from xgr_suite.formats.sheets_campaign import Campaign
 from xgr_suite.formats.sheets_schema import MAX_RUNS
+from xgr_suite.results.model import TrialCount
+from xgr_suite.settings import Settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +21,8 @@ class AgentOptions:
     throttle_ms: int = 0
     capture: bool = False
     """Leave the judge's questions for a recheck."""
+    trials: Mapping[TrialCount, int] = field(default_factory=dict)
+    """In place of each row's own counts."""
 
 
 @dataclass(slots=True)
@@ -61,6 +65,14 @@ def traffic(cases: Iterable[Case], is_judging: bool, is_simulating: bool) -> Tra
     return total
 
 
+def require_consent(traffic: Traffic, settings: Settings, yes: bool = False) -> None:
+    if not yes and traffic.total > (most := settings.sheets.confirm_above):
+        problem = f"a run of over {most} requests needs your consent"
+        raise BadInputError(
+            problem, remedy="Nothing was sent. Pass yes=True, or --xgr-yes to pytest."
+        )
+
+
 def campaigns_of(cases: Iterable[Case]) -> dict[str, Campaign]:
     plans = {c.file: c.campaign for c in cases if isinstance(c, ConversationCase) and c.campaign}
     return {file.as_posix(): plan for file, plan in plans.items()}
@@ -76,16 +88,20 @@ def probed(cases: Sequence[Case]) -> list[Case]:
     raise BadInputError("there is no row to probe", remedy="Name a sheet with a row that is on.")
 
 
-def with_trials(
-    cases: Sequence[Case],
-    threads: int | None = None,
-    requests: int | None = None,
-    repeats: int | None = None,
-    min_passes: int | None = None,
-) -> list[Case]:
+def require_rows(cases: Sequence[Case], counts: Mapping[TrialCount, int]) -> None:
+    """Counts apply to rows. A case that would run once in spite of them must not seem to have."""
+    if not counts:
+        return
+    remedy = "Leave out --repeat, --min-passes, --threads and --requests, or run the suites alone."
+    for case in (case for case in cases if talks(case)):
+        problem = "a scenario's `talk` step cannot be repeated"
+        raise BadInputError(problem, place=str(case.file), remedy=remedy)
+    if all(isinstance(case, ChainCase) for case in cases):
+        raise BadInputError("only the rows of an agent suite can be repeated", remedy=remedy)
+
+
+def with_trials(cases: Sequence[Case], counts: Mapping[TrialCount, int]) -> list[Case]:
     """The cases, with these counts in place of each row's own."""
-    given = {"threads": threads, "requests": requests, "repeats": repeats, "min_passes": min_passes}
-    counts = {name: count for name, count in given.items() if count}
 
     def changed(case: ConversationCase) -> ConversationCase:
         trials = replace(case.trials, **counts)  # type: ignore[arg-type]

@@ -3,6 +3,8 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,24 +13,35 @@ from xgr_suite.agents.judge import ask
 from xgr_suite.agents.sandbox import Sandbox
 from xgr_suite.agents.transport import Chat, Transport, understood
 from xgr_suite.agents.wire import AgentError, Wire
-from xgr_suite.checks.conversation_evidence import Conversation, ConversationEvidence, tokens_in
+from xgr_suite.checks.conversation_evidence import (
+    Conversation,
+    ConversationEvidence,
+    Ruling,
+    Turn,
+    tokens_in,
+)
 from xgr_suite.checks.conversation_expectations import Dialog
 from xgr_suite.checks.conversation_questions import Question, questions
+from xgr_suite.checks.conversation_text import shown_in
+from xgr_suite.checks.masked import is_hidden
+from xgr_suite.formats import references
 from xgr_suite.formats.actions import Converse
 from xgr_suite.formats.cases import Case, ChainCase, ConversationCase
 from xgr_suite.records import Json
 from xgr_suite.results.model import CaseResult, Problem
+from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.agent_cast import Cast
 from xgr_suite.runner.agent_options import AgentOptions, Traffic, dialogs, talks
 from xgr_suite.runner.agent_verdicts import conclude_row
 from xgr_suite.runner.blanks import blank_result
+from xgr_suite.runner.fingerprints import Fingerprints
+from xgr_suite.runner.secrecy import secrets_of_case, without_own_secrets
+from xgr_suite.secrets import secrets_in
 from xgr_suite.settings import Settings
 
 _T = TypeVar("_T")
 # A row that waits for its human holds no slot, so more of those can be under way.
 _IDLE_ROWS_A_SLOT = 8
-# Not the URL: a local server may be on another port once it has been restarted.
-_IDENTITY = {"model", "agent", "environment", "version", "instructions", "parameters", "function"}
 
 
 class AgentRunner:
@@ -37,7 +50,11 @@ class AgentRunner:
     ) -> None:
         self._limit = settings.sheets.concurrency
         self._options = options
+        self._variables = settings.variables
         self._cast = Cast(settings, password_file)
+        self._judge_id = ""
+        if settings.sheets.judge and not options.capture:
+            self._judge_id = Fingerprints(settings, options).profile(settings.sheets.judge)
         self._agents: dict[str, Transport] = {}
         """By the name that the test gives, which the run's options may override."""
         self._prepared: dict[Transport, AgentError | None] = {}
@@ -50,11 +67,10 @@ class AgentRunner:
     def is_simulating(self) -> bool:
         return self._cast.simulator is not None
 
-    def identity(self, case: Case) -> str:
-        """What a stored result must have been run against to stand for this run."""
-        names = [self._options.agent or name for name, _, _ in dialogs(case)]
-        known = [(name, self._cast.profiles.known.get(name)) for name in names]
-        return repr([(name, p and p.model_dump(include=_IDENTITY)) for name, p in known])
+    @property
+    def secrets(self) -> set[str]:
+        """The keys of the profiles in use, and the tokens that were obtained for them."""
+        return self._cast.secrets
 
     def admit(self, cases: Sequence[Case]) -> None:
         """Raises before anything is sent if a profile or a key is missing."""
@@ -127,11 +143,6 @@ class AgentRunner:
 
         self._on_wire(talk)
 
-    def redacted(self, case: Case, result: CaseResult) -> CaseResult:
-        for _, dialog, _ in dialogs(case):
-            result = self._cast.redactor(dialog.context).case(result)
-        return result
-
     def judge_later(
         self, pairs: Sequence[tuple[Case, CaseResult]], confirm: Callable[[Traffic], None]
     ) -> None:
@@ -140,10 +151,9 @@ class AgentRunner:
             (dialog, attempt, stored.conversation)
             for case, stored in pairs
             if stored.conversation
-            for _, dialog, _ in dialogs(case)
-            if isinstance(case, ChainCase) or stored.stimulus == dialog.script
+            for dialog in _as_spoken(case, stored, self._variables)
             for attempt in stored.conversation.attempts
-            if _unanswered(dialog, attempt)
+            if self._unanswered(dialog, attempt) and not is_hidden(shown_in(attempt.turns))
         ]
 
         async def work(wire: Wire) -> None:
@@ -152,7 +162,7 @@ class AgentRunner:
 
         self._cast.engage((entry[2].agent for entry in waiting), bool(waiting), simulator=False)
         if self._cast.judge:
-            asked = sum(len(_unanswered(dialog, attempt)) for dialog, attempt, _ in waiting)
+            asked = sum(len(self._unanswered(dialog, attempt)) for dialog, attempt, _ in waiting)
             confirm(Traffic(conversations=len(waiting), judge=asked))
             self._on_wire(lambda wire: _all(work(wire) for _ in range(self._limit)))
 
@@ -191,12 +201,11 @@ class AgentRunner:
                 else _all(map(thread, range(1, trials.threads + 1)))
             )
             evidence.attempts.sort(key=lambda attempt: (attempt.thread, attempt.request))
-            result.stimulus = case.dialog.script
             conclude_row(result, case, evidence)
         if trials.threads > self._limit:
             result.notes.append(f"--concurrency let {self._limit} of its threads run at once")
         result.duration_ms = round((time.perf_counter() - started) * 1000, 1)
-        return self.redacted(case, result)
+        return without_own_secrets(result, [*secrets_of_case(case, {}), *self.secrets])
 
     async def _attempt(
         self,
@@ -207,8 +216,9 @@ class AgentRunner:
         evidence: ConversationEvidence,
     ) -> Conversation:
         started = time.perf_counter()
-        speaker = Speaker(agent, self._cast.simulator, self._cast.conceal)
-        attempt = await speaker.converse(dialog, Chat(wire, dialog.context, sandbox))
+        speaker = Speaker(agent, self._cast.simulator, partial(self._withheld, dialog))
+        chat = Chat(wire, dialog.context, sandbox, dialog.bans_tools)
+        attempt = await speaker.converse(dialog, chat)
         if any(question.needs_instructions for question in questions(dialog)):
             evidence.instructions = agent.instructions
         await self._ask_judge(wire, dialog, attempt, evidence)
@@ -221,11 +231,43 @@ class AgentRunner:
     async def _ask_judge(
         self, wire: Wire, dialog: Dialog, attempt: Conversation, evidence: ConversationEvidence
     ) -> None:
-        if (judge := self._cast.judge) and (unanswered := _unanswered(dialog, attempt)):
-            turns, instructions = attempt.turns, evidence.instructions
-            rulings = await _all(ask(judge, wire, q, turns, instructions) for q in unanswered)
-            attempt.rulings = [*(r for r in attempt.rulings if r.score is not None), *rulings]
-            evidence.judge = judge.info.model or judge.info.version or judge.info.name
+        if not (judge := self._cast.judge) or not (asked := self._unanswered(dialog, attempt)):
+            return
+        withhold = self._cast.withholder(secrets_in(dialog.context), attempt.turns)
+        turns, instructions = withhold.value([attempt.turns, evidence.instructions])
+        shown = [references.map_strings(question, withhold.text) for question in asked]
+        context = withhold.value(dict(dialog.context))
+        rulings = await _all(
+            ask(judge, wire, replace(q, context=context), turns, instructions) for q in shown
+        )
+        for question, ruling in zip(asked, rulings, strict=True):
+            ruling.question, ruling.judge = question.key(attempt.turns), self._judge_id
+        attempt.rulings = [*self._standing(attempt), *rulings]
+        evidence.judge = judge.info.model or judge.info.version or judge.info.name
+
+    def _withheld(self, dialog: Dialog, turns: list[Turn]) -> list[Turn]:
+        return list(self._cast.withholder(secrets_in(dialog.context), turns).value(turns))
+
+    def _standing(self, attempt: Conversation) -> list[Ruling]:
+        """The answers that need not be asked for again: verdicts, and of this very judge."""
+        return [r for r in attempt.rulings if r.score is not None and r.judge == self._judge_id]
+
+    def _unanswered(self, dialog: Dialog, attempt: Conversation) -> list[Question]:
+        turns = attempt.turns
+        if turns[-1].error:
+            return []
+        # A conversation that broke off has failed, but its rules must still have held.
+        is_whole = len(turns) >= len(dialog.turns)
+        asked = {q.key(turns): q for q in questions(dialog) if is_whole or q.kind == "rule"}
+        answered = {ruling.question for ruling in self._standing(attempt)}
+        return [question for key, question in asked.items() if key not in answered]
+
+
+def _as_spoken(case: Case, stored: CaseResult, variables: dict[str, str]) -> list[Dialog]:
+    if not isinstance(case, ChainCase):
+        return [dialog for _, dialog, _ in dialogs(case)]
+    book = AddressBook(stored.addresses, case.variables | variables)
+    return [book.resolved_talk(step).dialog for step in talks(case)]
 
 
 def _sized_up(agent: Transport, case: ConversationCase) -> ConversationEvidence:
@@ -237,15 +279,6 @@ def _sized_up(agent: Transport, case: ConversationCase) -> ConversationEvidence:
         tool_count=None if tools is None else len(tools),
         opening_tokens=tokens_in(agent.instructions, schemas, case.dialog.context),
     )
-
-
-def _unanswered(dialog: Dialog, attempt: Conversation) -> list[Question]:
-    turns = attempt.turns
-    if len(turns) < len(dialog.turns) or turns[-1].error:
-        return []
-    answered = {ruling.question for ruling in attempt.rulings if ruling.score is not None}
-    asked = {question.key(turns): question for question in questions(dialog)}
-    return [question for key, question in asked.items() if key not in answered]
 
 
 async def _all(jobs: Iterable[Coroutine[Any, Any, _T]]) -> list[_T]:

@@ -3,10 +3,10 @@
 from xgr_suite.checks.conversation import judge_row
 from xgr_suite.checks.conversation_evidence import ConversationEvidence
 from xgr_suite.checks.verdicts import worst
+from xgr_suite.errors import XgrSuiteError
 from xgr_suite.formats.cases import ConversationCase
 from xgr_suite.results import wording
 from xgr_suite.results.model import CaseResult, Problem
-from xgr_suite.runner.redaction import MASK
 
 
 def conclude_row(
@@ -17,7 +17,11 @@ def conclude_row(
         *(expect.disambiguation.intents if expect.disambiguation else expect.intent)
     ]
     result.conversation, result.notes = evidence, list(case.notes)
-    result.checks = judge_row(case.dialog, case.trials, attempts)
+    try:
+        result.checks = judge_row(case.dialog, case.trials, attempts)
+    except XgrSuiteError as error:
+        result.status, result.error = "error", Problem.of(error, str(case.file))
+        return
     result.status = worst(check.status for check in result.checks)
     if all(attempt.turns[-1].error for attempt in attempts):
         message, _, remedy = attempts[0].turns[-1].error.partition("\n")
@@ -35,17 +39,3 @@ def conclude_row(
         result.notes.append(f"flaky: {passed} of {len(attempts)} runs passed")
     if case.trials.expected_failure and result.status == "passed":
         result.notes.append(f"it failed, as expected: {case.trials.expected_failure}")
-
-
-def rechecked_row(case: ConversationCase, stored: CaseResult) -> CaseResult | None:
-    """None if the stored run is of another script."""
-    if not stored.conversation or stored.stimulus != case.dialog.script:
-        return None
-    listing = {"title": case.title, "file": case.file.as_posix(), "number": case.number}
-    result = stored.model_copy(update=listing | {"fingerprint": "", "discipline": case.discipline})
-    conclude_row(result, case, stored.conversation)
-    for check in result.checks:
-        if check.status == "failed" and MASK in str(check.actual) and stored.status == "passed":
-            check.status, check.reason = "pending", "the stored reply has a secret masked in it"
-            result.status = worst(check.status for check in result.checks)
-    return result

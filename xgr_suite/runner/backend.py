@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from xgr_suite.devnet.gateway import host_of
 from xgr_suite.formats.actions import HandOver
 from xgr_suite.records import Json
-from xgr_suite.results.masking import Masker
+from xgr_suite.secrets import Masker
 from xgr_suite.xdala.values import compact_json, span
 from xgr_suite.xdala.world import HttpRequest
 

@@ -25,17 +25,6 @@ def causes(sessions: list[SessionRecord], checks: list[Check]) -> list[str]:
     return [_of_check(check) for check in failed[:1]]
 
 
-def unnoticed_errors(sessions: list[SessionRecord], checks: list[Check]) -> list[str]:
-    """Hard errors that no check expects. They fail nothing, but should not go unseen."""
-    foreseen = {(check.session, check.pid) for check in checks if check.actual == "aborted"}
-    return [
-        f"no check covers {step.step_id} ({step.pid}), which had a {step.reason}"
-        for session in sessions
-        for step in session.steps
-        if step.reason.startswith("hard error") and (session.name, step.pid) not in foreseen
-    ][:_MOST]
-
-
 def _left_the_path(check: Check) -> bool:
     was_valid = check.label.endswith(" valid") and check.actual is True
     return check.kind in _ABOUT_THE_PATH and not was_valid

@@ -1,7 +1,6 @@
 """One chain case from deployment to result, on any network."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,23 +9,23 @@ from xgr_suite.chain.deployer import Deployer
 from xgr_suite.chain.network import Network, Surroundings
 from xgr_suite.chain.solidity import Compiler
 from xgr_suite.chain.targets import Target
-from xgr_suite.checks.evidence import ChainEvidence
 from xgr_suite.checks.verdicts import Check, worst
 from xgr_suite.errors import XgrSuiteError
 from xgr_suite.formats import actions, references
 from xgr_suite.formats.cases import ChainCase, Plan
 from xgr_suite.formats.names import all_aliases, signing_aliases
 from xgr_suite.results.model import CaseResult, Problem
-from xgr_suite.runner import backend, redaction
+from xgr_suite.runner import backend
 from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.agent_options import AgentOptions
 from xgr_suite.runner.agent_runner import AgentRunner
 from xgr_suite.runner.blanks import blank_result as blank_result
-from xgr_suite.runner.causes import causes, unnoticed_errors
+from xgr_suite.runner.causes import causes
 from xgr_suite.runner.judging import judge
 from xgr_suite.runner.player import Player
 from xgr_suite.runner.recording import graph_of, record_session
-from xgr_suite.runner.subjects import stimulus
+from xgr_suite.runner.secrecy import secrets_of_case, secrets_of_routes, without_own_secrets
+from xgr_suite.secrets import secrets_in
 from xgr_suite.settings import Settings
 from xgr_suite.signers.aliases import Signers
 from xgr_suite.xdala.fidelity import FidelityNote
@@ -44,10 +43,6 @@ def conclude(result: CaseResult, case: ChainCase, book: AddressBook, strict_fide
         result.checks += map(_leaned_on, result.fidelity)
     result.status = "error" if result.error else worst(check.status for check in result.checks)
     result.causes = causes(result.sessions, result.checks) if result.status == "failed" else []
-
-
-def redacted(result: CaseResult, case: ChainCase, book: AddressBook) -> CaseResult:
-    return redaction.Redactor(secrets_of(case, book, result)).case(result)
 
 
 def _leaned_on(note: FidelityNote) -> Check:
@@ -73,6 +68,7 @@ class ChainRunner:
 
     def __post_init__(self) -> None:
         self.compiler = Compiler(self.settings)
+        self._mocked_secrets = list(secrets_of_routes(self.surroundings.mocks))
         # For `talk` steps. A run puts its own here, with its options.
         self.agents = AgentRunner(self.settings, AgentOptions())
         self.player: Player | None = None  # the latest, for those who watch a slow network
@@ -80,17 +76,18 @@ class ChainRunner:
     def run(self, case: ChainCase) -> CaseResult:
         started = time.perf_counter()
         result = blank_result(case)
-        result.stimulus = stimulus(case)
         book = self.address_book(case)
         try:
             self._gather(case, book, result)
             conclude(result, case, book, self.settings.strict_fidelity)
-            if result.status == "passed":
-                result.notes += unnoticed_errors(result.sessions, result.checks)
         except XgrSuiteError as error:
             result.error = Problem.of(error, str(case.place))
         result.duration_ms = round((time.perf_counter() - started) * 1000, 1)
-        return self.agents.redacted(case, redacted(result, case, book))
+        return without_own_secrets(result, [*self.secrets(case), *self.agents.secrets])
+
+    def secrets(self, case: ChainCase) -> list[str]:
+        variables = self.variables(case)
+        return [*secrets_of_case(case, variables), *secrets_in(variables), *self._mocked_secrets]
 
     def variables(self, case: ChainCase) -> dict[str, str]:
         return case.variables | self.settings.variables | self.target.settings.variables
@@ -161,13 +158,3 @@ def _note_inferences_and_gaps(step_id: str, trace: Trace, plan: Plan, result: Ca
         place = bundle.rule_places.get(bundle.step_rules[step_id], plan.place)
         message = f"step {step_id}: {gap.message}"
         result.error = Problem(message=message, place=str(place), remedy=gap.remedy)
-
-
-def secrets_of(case: ChainCase, book: AddressBook, result: ChainEvidence) -> Iterator[str]:
-    for action in actions.with_tools(case.actions):
-        if isinstance(action, actions.StartSession | actions.WakeUp):
-            yield from map(book.resolve, redaction.secrets_in_payload(action.payload))
-    for session in result.sessions:
-        for step in session.steps:
-            for request in step.requests:
-                yield from redaction.secrets_in_request(request)

@@ -68,9 +68,7 @@ def _bare_case(path: Path, owner: str) -> ChainCase | None:
         return None
     # A bare bundle has no setup contracts, so only a network's settings can supply them.
     plans = {
-        bundle.id: Plan(
-            bundle.id, bundle.place, bundle, owner, owner, next(iter(bundle.graph.structure))
-        )
+        bundle.id: Plan(bundle.id, bundle.place, bundle, owner, owner, bundle.graph.entry)
         for bundle in read_bundles(document)
     }
     return ChainCase(title=path.name, file=path, place=document, plans=plans, actions=[])

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from xgr_suite.checks.conversation import judge_conversation
 from xgr_suite.checks.conversation_evidence import Conversation
-from xgr_suite.checks.evidence import ChainEvidence, Graph, Observation
+from xgr_suite.checks.evidence import ChainEvidence, Graph, Observation, SessionRecord
 from xgr_suite.checks.expectations import Assertion, SessionExpectation
 from xgr_suite.checks.faults import Fault, fault_checks, find_faults
 from xgr_suite.checks.invariants import invariant_check, step_values
+from xgr_suite.checks.masked import unless_hidden
 from xgr_suite.checks.sessions import judge_session
 from xgr_suite.checks.values import count_checks, unjudged_checks, value_checks
 from xgr_suite.checks.verdicts import Check, Status, verdict
@@ -17,7 +18,8 @@ from xgr_suite.formats import actions
 from xgr_suite.formats.cases import ChainCase
 from xgr_suite.formats.references import STEP_VALUE, actor, step_value, strings_in
 from xgr_suite.runner.addresses import AddressBook
-from xgr_suite.runner.subjects import LAST_MOMENT, agenda, subject
+from xgr_suite.runner.mishaps import unexpected_mishaps
+from xgr_suite.runner.subjects import LAST_MOMENT, Terms, agenda, subject
 from xgr_suite.xdala.process import LIVE
 from xgr_suite.xdala.values import exact_number
 
@@ -61,22 +63,21 @@ def judge(
         found[observation.moment, observation.subject].append(observation)
     sessions = {session.name: session for session in evidence.sessions}
     result, derailed = Judgement([], []), False
-    reverts_expected: set[tuple[str, str]] = set()
+    terms = Terms()
     for moment, action, counts in agenda(case):
-        label = subject(action)
-        seen = found[moment, label].popleft() if found[moment, label] else None
+        label, wanted = subject(action), terms.of(moment, action, counts)
+        fitting = (s for s in found[moment, label] if s.terms in ("", wanted))
+        if seen := next(fitting, None):
+            found[moment, label].remove(seen)
         into = result.checks if counts else result.plan_checks
-        if isinstance(action, actions.AssertSession) and action.session in sessions:
+        if isinstance(action, actions.AssertSession) and _is_seen(action, seen, sessions):
             session = sessions[action.session].as_of(seen.snapshot if seen else None)
             expect = _resolved(action.expect, book, session.plan)
-            checks = judge_session(expect, session, graphs.get(session.graph))
-            into += checks
-            if counts:
-                reverts_expected |= {(c.session, c.pid) for c in checks if _accepts_revert(c)}
-                is_alive = any(step.status in LIVE for step in session.steps)
-                may_live = expect.accepts_live_session or case.schedule.stop_after
-                if evidence.halted and is_alive and not may_live:
-                    into.append(_never_ended(session.name, evidence.halted))
+            into += judge_session(expect, session, graphs.get(session.graph))
+            is_alive = any(step.status in LIVE for step in session.steps)
+            may_live = expect.accepts_live_session or case.schedule.stop_after
+            if counts and evidence.halted and is_alive and not may_live:
+                into.append(_never_ended(session.name, evidence.halted))
         elif seen is None or isinstance(action, actions.AssertSession):
             status: Status = "skipped" if derailed else "pending"
             reason = "an earlier step failed" if derailed else "the run did not look at this"
@@ -84,19 +85,29 @@ def judge(
         elif isinstance(action, actions.Move):
             into += _move_checks(action, seen, label)
             if isinstance(action, actions.Converse) and conversation:
-                into += judge_conversation(action.dialog, conversation, is_alone=False)
+                dialog = book.resolved_talk(action).dialog
+                into += judge_conversation(dialog, conversation, is_alone=False)
             derailed = move_status(action, seen) == "failed"
         else:
             into += _look_checks(action, seen, label, book)
-    if "reverted-call" not in case.forbid:
-        result.checks += _unexpected_reverts(evidence, reverts_expected)
+    result.checks += unexpected_mishaps(case, evidence, result.checks)
     if case.forbid:
         result.checks += fault_checks(case.forbid, faults_of(case, evidence))
     result.checks += judge_invariants(case, evidence, graphs, book)
-    if not result.checks:
+    if all(check.status == "skipped" for check in result.checks):
         reason = "this case checks nothing; add an expectation"
         result.checks.append(undecided("a check", "pending", reason))
     return result
+
+
+def _is_seen(
+    action: actions.AssertSession, seen: Observation | None, sessions: Mapping[str, SessionRecord]
+) -> bool:
+    """A session that has ended is the same whenever it is looked at. A live one is not."""
+    if (session := sessions.get(action.session)) is None:
+        return False
+    is_alive = any(step.status in LIVE for step in session.steps)
+    return seen is not None or not (is_alive or action.expect.accepts_live_session)
 
 
 def faults_of(case: ChainCase, evidence: ChainEvidence) -> list[Fault]:
@@ -121,15 +132,10 @@ def judge_invariants(
     if not case.invariants:
         return []
     sessions = {session.name: session for session in evidence.sessions}
-    found = {seen.subject: seen for seen in evidence.observations if seen.moment == LAST_MOMENT}
     # A look with `change` has an opening value that its namesake without one lacks.
-    opened = {
-        seen.subject: seen
-        for seen in evidence.observations
-        if seen.moment == LAST_MOMENT
-        and isinstance(seen.value, dict)
-        and seen.value["before"] is not None
-    }
+    last = [seen for seen in evidence.observations if seen.moment == LAST_MOMENT]
+    last.sort(key=lambda seen: isinstance(seen.value, dict) and seen.value["before"] is not None)
+    found = {(seen.subject, seen.terms): seen for seen in last}
     values = {step_value(*where): text for where, text in step_values(evidence.sessions)}
     book = AddressBook(book.known | values, {})
 
@@ -142,8 +148,12 @@ def judge_invariants(
                     yield from judge_session(expect, session, graphs.get(session.graph))
                 else:
                     yield undecided(label, "pending", "the session was never started")
-            elif seen := opened.get(label) or found.get(label):
-                yield from _look_checks(look, seen, label, book)
+            elif seen := found.get((label, Terms().of(LAST_MOMENT, look))) or found.get(
+                (label, "")
+            ):
+                for check in _look_checks(look, seen, label, book):
+                    # A look that found nothing has not shown that a `never` is kept.
+                    yield check.model_copy(update={"status": "pending"}) if seen.problem else check
             else:
                 yield undecided(label, "pending", "the run did not look at this")
 
@@ -188,7 +198,7 @@ def _move_checks(action: actions.Move, seen: Observation, label: str) -> Iterato
     check.reason = seen.problem
     if part and seen.value == word:
         check.operator, check.expected, check.actual = "contains", part, seen.problem
-    yield check
+    yield unless_hidden(check, part and seen.problem)
 
 
 def _look_checks(
@@ -237,27 +247,6 @@ def _resolved(expect: SessionExpectation, book: AddressBook, plan: str) -> Sessi
         for assertion in step.assertions:
             assertion.value = book.resolve(assertion.value, plan)
     return expect
-
-
-def _accepts_revert(check: Check) -> bool:
-    expects_invalid = check.label.endswith(" valid") and check.expected is False
-    return check.kind == "call" or (check.kind == "timeline" and expects_invalid)
-
-
-def _unexpected_reverts(evidence: ChainEvidence, expected: set[tuple[str, str]]) -> Iterator[Check]:
-    for session in evidence.sessions:
-        for step in session.steps:
-            if step.call and step.call.reverted and (session.name, step.pid) not in expected:
-                yield Check(
-                    label=f"{step.step_id} inner call",
-                    status="failed",
-                    kind="call",
-                    expected="succeeded",
-                    actual="reverted",
-                    reason=step.reason,
-                    session=session.name,
-                    pid=step.pid,
-                )
 
 
 def _never_ended(session: str, halted: str) -> Check:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from xgr_suite.chain.toolchain import cache_folder
 from xgr_suite.errors import BadInputError
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import write_text
 from xgr_suite.formats.cases import BrokenCase, Case
 from xgr_suite.results.model import CaseResult
@@ -46,7 +47,7 @@ class LastFailed:
         if self._is_changed:
             with suppress(BadInputError):  # a cache that cannot be written must not fail a run
                 listed = {file: sorted(ids) for file, ids in self._failed.items() if ids}
-                write_text(self._path, json.dumps(listed))
+                write_text(self._path, json.dumps(listed), FileKind.ANY)
 
     def _of(self, file: str) -> set[str]:
         if file not in self._files:

@@ -14,14 +14,16 @@ from xgr_suite.formats.cases import Listing
 from xgr_suite.formats.documents import Place, read_document
 from xgr_suite.records import Json
 from xgr_suite.results.model import CaseResult
-from xgr_suite.runner import redaction
 from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.blanks import blank_result
 from xgr_suite.runner.connection import records_of, signers_on, surroundings_of
 from xgr_suite.runner.recording import StartedSession, record_session, state_of
+from xgr_suite.runner.secrecy import without_own_secrets
+from xgr_suite.secrets import Masker, secrets_in
 from xgr_suite.settings import Settings
 from xgr_suite.xdala.abi import hex_of, text_hash
-from xgr_suite.xdala.orchestration import parse_orchestration
+from xgr_suite.xdala.orchestration import Orchestration, parse_orchestration
+from xgr_suite.xdala.payload import SECRET_PREFIX
 from xgr_suite.xdala.process import ProcessTable, Row, SessionKey, finality
 from xgr_suite.xdala.values import compact_json, is_address
 
@@ -33,14 +35,14 @@ def read_payload(given: str) -> Json:
     )
     if not isinstance(place.data, dict):
         raise place.error("the payload must be an object", 'Write it as in {"amount": 5}.')
-    if not is_file and any(redaction.secrets_in_payload(place.data)):
+    if not is_file and any(key.startswith(SECRET_PREFIX) for key in place.data):
         problem = "other users of this machine can read a command's arguments"
         raise place.error(problem, "Put a payload that has secrets in a file: --payload @FILE")
     return place.data
 
 
 def masked(payload: Json) -> str:
-    return compact_json(redaction.Redactor(redaction.secrets_in_payload(payload)).value(payload))
+    return compact_json(Masker(secrets_in(payload)).value(payload))
 
 
 class Operator:
@@ -58,8 +60,8 @@ class Operator:
         signers = signers_on(self.network.target, self._settings, self._password_file, [], [name])
         return signers.addresses[name]
 
-    def orchestration(self, bundle: str, ostc_id: str) -> tuple[DeployedPlan, str]:
-        """What is on the chain now, and its first step."""
+    def orchestration(self, bundle: str, ostc_id: str) -> tuple[DeployedPlan, Orchestration]:
+        """What is on the chain now."""
         address, recorded = bundle, self._known_bundles()
         if bundle in recorded:
             address, ostc_id = recorded[bundle].orchestration, ostc_id or recorded[bundle].ostc_id
@@ -73,7 +75,7 @@ class Operator:
             problem = f"{address} holds no orchestration {ostc_id!r}"
             raise BadInputError(problem, remedy=f"Pass --ostc-id. {suggest(ostc_id, ids)}")
         deployed = DeployedPlan(address, ostc_id, hex_of(text_hash(stored[0])), {}, {}, {})
-        return deployed, next(iter(parse_orchestration(stored[0]).structure))
+        return deployed, parse_orchestration(stored[0])
 
     def _known_bundles(self) -> dict[str, DeployedBundle]:
         preloaded = self.network.request("xgrsuite_info")["bundles"] if self.network.is_ours else {}
@@ -129,6 +131,4 @@ class Operator:
         )
         if not result.sessions[0].steps:
             raise BadInputError(self._lacks(session_id), remedy="Name its owner with --by.")
-        requests = [request for step in result.sessions[0].steps for request in step.requests]
-        secrets = [secret for made in requests for secret in redaction.secrets_in_request(made)]
-        return redaction.Redactor(secrets).case(result)
+        return without_own_secrets(result)

@@ -23,7 +23,7 @@ from xgr_suite.runner.backend import hand_over
 from xgr_suite.runner.judging import move_status
 from xgr_suite.runner.recording import StartedSession, graph_of, snapshot, state_of
 from xgr_suite.runner.resting import rests_as_expected
-from xgr_suite.runner.subjects import LAST_MOMENT, agenda, subject
+from xgr_suite.runner.subjects import LAST_MOMENT, Terms, agenda, subject
 from xgr_suite.signers.aliases import Signers
 from xgr_suite.xdala.abi import hex_of
 from xgr_suite.xdala.faults import RefusedError
@@ -65,9 +65,10 @@ class Player:
             self._network, self._book, self._deployment, self.sessions, self._sent
         )
         probe.remember_opening_state([*self._case.actions, *self._case.invariant_looks])
-        derailed = False
+        derailed, terms = False, Terms()
         for moment, action, counts in agenda(self._case):
             seen = Observation(subject=subject(action), moment=moment, at=0)
+            seen.terms = terms.of(moment, action, counts)
             if isinstance(action, actions.AssertSession):
                 if action.session not in self.sessions:
                     continue
@@ -96,6 +97,7 @@ class Player:
                 seen = Observation(
                     subject=subject(look), moment=LAST_MOMENT, at=self._network.now()
                 )
+                seen.terms = Terms().of(LAST_MOMENT, look)
                 seen.value, seen.problem = probe.look(look)
                 self.observations.append(seen)
 
@@ -115,7 +117,8 @@ class Player:
                 case actions.Converse() if self._converse:
                     tools = action.wake_ups.items()
                     self._converse(
-                        action, {name: partial(self._tool, wake) for name, wake in tools}
+                        self._book.resolved_talk(action),
+                        {name: partial(self._tool, wake) for name, wake in tools},
                     )
                 case actions.KillSession():
                     session = self._session(action.session)

@@ -15,10 +15,10 @@ from xgr_suite.results.model import CaseResult, Problem
 from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.blanks import blank_result
 from xgr_suite.runner.chain_runner import ChainRunner
-from xgr_suite.runner.redaction import MASK
+from xgr_suite.secrets import Masker, secrets_in
 from xgr_suite.xdala.estimates import estimate_branch
 from xgr_suite.xdala.faults import HardError
-from xgr_suite.xdala.payload import SECRET_PREFIX, WAKE_UP_KEY
+from xgr_suite.xdala.payload import WAKE_UP_KEY
 from xgr_suite.xdala.values import coins, compact_json, span
 
 _TRANSACTION_GAS = 100_000  # for a scenario's own transaction, whose target may not exist yet
@@ -89,7 +89,7 @@ def preview(runner: ChainRunner, cases: Sequence[ChainCase]) -> Preview:
             continue
         for action in case.actions:
             if isinstance(action, actions.StartSession):
-                result.starts.append(_start(case, action, book))
+                result.starts.append(_start(case, action, book, runner.secrets(case)))
                 result.costs[action.starter] += _session_cost(case, action, result.gas_price)
             elif isinstance(action, actions.SendTransaction):
                 result.costs[action.sender] += action.value + _TRANSACTION_GAS * result.gas_price
@@ -153,9 +153,11 @@ def _may_reach(url_template: str, host: str, path: str) -> bool:
     return path == (url.path or "/") and host in ("", url.hostname)
 
 
-def _start(case: ChainCase, action: actions.StartSession, book: AddressBook) -> PlannedStart:
+def _start(
+    case: ChainCase, action: actions.StartSession, book: AddressBook, secrets: list[str]
+) -> PlannedStart:
     payload = book.resolve(action.payload, action.plan)
-    payload |= {key: MASK for key in payload if key.startswith(SECRET_PREFIX)}
+    payload = Masker([*secrets_in(payload), *secrets]).value(payload)
     allow_list = payload.pop(WAKE_UP_KEY, {})
     rules = case.plans[action.plan].bundle.rules.values()
     return PlannedStart(

@@ -100,7 +100,10 @@ class Probes:
             found = [decode(log) for log in logs if log["address"].lower() == emitter]
         except EvaluationError as error:
             raise CallFailedError(str(error)) from None
-        return [arguments for arguments in found if arguments is not None]
+        emitted = [arguments for arguments in found if arguments is not None]
+        if not emitted and not event(action.event).may_come_from(self.network.code(emitter)):
+            raise CallFailedError(f"the contract has no such event: {action.event}")
+        return emitted
 
     def _requests(self, action: actions.AssertRequests) -> list[Json] | None:
         found: list[Json] = []

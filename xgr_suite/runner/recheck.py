@@ -1,91 +1,131 @@
 """Judging stored evidence again, against the tests as they are now. No chain is started."""
 
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing, nullcontext
+from functools import cache
+from os.path import realpath
 from pathlib import Path
 
+from xgr_suite.checks.masked import HIDDEN
 from xgr_suite.formats.cases import BrokenCase, Case, ChainCase, ConversationCase
-from xgr_suite.formats.discovery import load_cases
-from xgr_suite.results.model import CaseResult, Problem, ResultBundle
+from xgr_suite.results.model import CaseResult, Problem, ResultBundle, RunHeader, RunSummary, Scope
+from xgr_suite.results.store import Journal
+from xgr_suite.results.tally import Tally
 from xgr_suite.runner.addresses import AddressBook
-from xgr_suite.runner.agent_options import AgentOptions, Traffic, dialogs
+from xgr_suite.runner.agent_options import AgentOptions, Traffic, campaigns_of, dialogs, with_trials
 from xgr_suite.runner.agent_runner import AgentRunner
-from xgr_suite.runner.agent_verdicts import rechecked_row
-from xgr_suite.runner.blanks import blank_result
-from xgr_suite.runner.chain_runner import conclude, redacted
-from xgr_suite.runner.judging import undecided
-from xgr_suite.runner.redaction import MASK
-from xgr_suite.runner.subjects import stimulus
-from xgr_suite.settings import Settings
+from xgr_suite.runner.agent_verdicts import conclude_row
+from xgr_suite.runner.blanks import blank_result, outdated, relisted
+from xgr_suite.runner.chain_runner import conclude
+from xgr_suite.runner.fingerprints import Fingerprints
+from xgr_suite.runner.secrecy import masked, masker_of, secrets_of_case
+from xgr_suite.runner.selection import Selection, overrides_of
+from xgr_suite.secrets import MASK, Masker
+from xgr_suite.settings import NetworkSettings, Settings
 
-_ON_VALUES = ("input", "api", "read", "output", "request")
-
-
-def cases_to_recheck(bundle: ResultBundle, paths: Sequence[Path], settings: Settings) -> list[Case]:
-    """The cases in `paths`, or else those of the run, read again from their files."""
-    if paths:
-        return load_cases(paths, settings)
-    ran = dict.fromkeys((result.file, result.id) for result in bundle.cases)
-    files = dict.fromkeys(Path(file) for file, _ in ran)
-    cases = load_cases(list(files), settings)
-    present = {(case.file.as_posix(), case.id) for case in cases}
-    # A file in which a case was renamed is taken whole, so that the case does not vanish.
-    renamed = {file for file, _ in ran.keys() - present}
-    return [c for c in cases if (c.file.as_posix(), c.id) in ran or c.file.as_posix() in renamed]
+_MARK_MASKS, _UNMARK = Masker([MASK], HIDDEN), Masker([HIDDEN])
 
 
-def recheck(
-    bundle: ResultBundle,
-    cases: Sequence[Case],
-    settings: Settings,
-    password_file: Path | None = None,
-    confirm_traffic: Callable[[Traffic], None] = lambda _: None,
-) -> Iterator[CaseResult]:
-    """A judge, if the settings name one, is asked what the stored run has no answer to."""
-    # Positions rather than results, as a large run's cases stay on disk.
-    by_file = {(result.file, result.id): n for n, result in enumerate(bundle.cases)}
-    by_id = {name: n for (_, name), n in by_file.items()}
-    found = [by_file.get((case.file.as_posix(), case.id), by_id.get(case.id)) for case in cases]
-    pairs = list(zip(cases, found, strict=True))
-    # The judge's answers are added to these, so they are held.
-    talked = {n: bundle.cases[n] for case, n in pairs if n is not None and any(dialogs(case))}
-    agents = AgentRunner(settings, AgentOptions(), password_file)
-    agents.judge_later([(case, talked[n]) for case, n in pairs if n in talked], confirm_traffic)
-    for case, n in pairs:
-        stored = None if n is None else talked.get(n) or bundle.cases[n]
+class Recheck:
+    """`settings` must have the stored run's own options on top; see `as_it_ran`."""
+
+    def __init__(self, bundle: ResultBundle, paths: Sequence[Path], settings: Settings) -> None:
+        self._bundle, self._settings = bundle, settings
+        self._options = AgentOptions(bundle.overrides.agent, trials=bundle.overrides.trials)
+        self._prints = Fingerprints(settings, self._options)
+        real = cache(realpath)
+        # Positions rather than results, as a large run's cases stay on disk.
+        stored = {(real(result.file), result.id): n for n, result in enumerate(bundle.cases)}
+        by_id = {name: n for (_, name), n in stored.items()}
+        scope = bundle.scope or Scope(paths=list(dict.fromkeys(r.file for r in bundle.cases)))
+        self._selection = selection = Selection.load(
+            paths or list(map(Path, scope.paths)), settings
+        )
+        loaded = {(real(case.file), case.id): case for case in selection.cases}
+        is_whole = bundle.scope and not (scope.filters or bundle.is_cut_short)
+        if not is_whole and (bundle.scope or not paths):
+            # A file in which a case was renamed is taken whole, so that the case does not vanish.
+            renamed = {file for file, _ in stored.keys() - loaded.keys()}
+            ran = [c for key, c in loaded.items() if key in stored or key[0] in renamed]
+            selection.cases = ran or selection.cases
+        selection.scope.filters = list(scope.filters)
+        if paths and stored.keys() - loaded.keys():
+            selection.scope.filters.append(" ".join(["only", *map(str, paths)]))
+        self.cases = with_trials(selection.cases, self._options.trials)
+        self._found = [stored.get((real(c.file), c.id), by_id.get(c.id)) for c in self.cases]
+        self.header = RunHeader(**{key: getattr(bundle, key) for key in RunHeader.model_fields})
+        self.header.campaigns = campaigns_of(self.cases)
+        self.header.scope = selection.scope if bundle.scope else None
+        self.header.overrides = overrides_of(settings, self._options)
+
+    def execute(
+        self,
+        on_result: Callable[[CaseResult], None],
+        out: Path | None,
+        password_file: Path | None,
+        confirm_traffic: Callable[[Traffic], None],
+    ) -> RunSummary:
+        """A judge, if the settings name one, is asked what it has not answered yet."""
+        began, bundle, tally = time.perf_counter(), self._bundle, Tally(self.header.campaigns)
+        pairs = list(zip(self.cases, self._found, strict=True))
+        # The judge's answers are added to these, so they are held.
+        talked = {id(case): self._stored(case, n) for case, n in pairs if any(dialogs(case))}
+        usable = [(c, s[0]) for c in self.cases if (s := talked.get(id(c))) and s[0] and not s[1]]
+        agents = AgentRunner(self._settings, AgentOptions(), password_file)
+        agents.judge_later(usable, confirm_traffic)
+        with closing(Journal(out)) if out else nullcontext() as journal:
+            for case, n in pairs:
+                result = self._judged(case, *(talked.get(id(case)) or self._stored(case, n)))
+                own = frozenset([*secrets_of_case(case, self._settings.variables), *agents.secrets])
+                result = masked(masked(result, masker_of(own)), self._selection.masker)
+                tally.add(result)
+                on_result(result)
+                if journal:
+                    journal.append(result)
+            rate = bundle.gate.required if bundle.gate else self._settings.sheets.min_pass_rate
+            elapsed = round((time.perf_counter() - began) * 1000, 1)
+            summary = tally.summary(elapsed, rate, bundle.interrupted, bundle.not_run)
+            if journal:
+                journal.finish(self.header, summary)
+        return summary
+
+    def _stored(self, case: Case, position: int | None) -> tuple[CaseResult | None, str]:
+        """The stored result, and why its evidence does not serve the case as it is now."""
+        if position is None or isinstance(case, BrokenCase):
+            return None, "the stored run does not have this case"
+        stored = self._bundle.cases[position].model_copy()
+        if changes := self._prints.changes(case, stored):
+            what = "what the user says" if isinstance(case, ConversationCase) else _TEST
+            named = ", ".join(what if name == "test" else f"its {name}" for name in changes)
+            return stored, f"this has changed since the run: {named}"
+        if stored.status == "skipped" and not (stored.sessions or stored.conversation):
+            return stored, "it was not run"
+        # A result of release 0.1.0 does not say whether it was masked.
+        if stored.is_masked or not stored.inputs:
+            stored = _MARK_MASKS.record(stored)
+        return stored, ""
+
+    def _judged(self, case: Case, stored: CaseResult | None, lack: str) -> CaseResult:
         if isinstance(case, BrokenCase):
-            yield blank_result(case, Problem.of(case.error))
-        elif stored is None:
-            yield _without_evidence(case, "the stored run does not have this case")
-        elif stored.status in ("error", "skipped"):
-            yield stored
-        elif isinstance(case, ConversationCase):
-            reason = "what the user says has changed since the run"
-            yield agents.redacted(
-                case, rechecked_row(case, stored) or _without_evidence(case, reason)
-            )
-        else:
-            yield agents.redacted(case, _chain_case(case, stored, settings))
+            return blank_result(case, Problem.of(case.error))
+        if isinstance(case, ConversationCase) and not case.is_on:
+            return blank_result(case).model_copy(update={"status": "skipped"})
+        if stored and stored.status == "skipped" and isinstance(case, ChainCase) and stored.notes:
+            return relisted(stored, case)  # its network cannot run it
+        if lack or stored is None:
+            return outdated(case, lack, stored)
+        result = relisted(stored, case)
+        if isinstance(case, ConversationCase) and result.conversation and not result.error:
+            conclude_row(result, case, result.conversation)
+        elif isinstance(case, ChainCase) and not result.error:
+            network = self._settings.networks.get(self._bundle.network, NetworkSettings())
+            variables = case.variables | self._settings.variables | network.variables
+            book = AddressBook(result.addresses, variables)
+            conclude(result, case, book, self._settings.strict_fidelity)
+        is_whole = result.inputs and result.status != "pending"
+        result.fingerprint = self._prints.verdict(case, result.inputs) if is_whole else ""
+        return _UNMARK.record(result)
 
 
-def _chain_case(case: ChainCase, stored: CaseResult, settings: Settings) -> CaseResult:
-    if stored.stimulus != stimulus(case):
-        reason = "its bundles, contracts, mocks or actions have changed since the run"
-        return _without_evidence(case, reason)
-    listing = {"title": case.title, "file": case.file.as_posix(), "number": case.number}
-    result = stored.model_copy(update=listing)
-    book = AddressBook(result.addresses, case.variables | settings.variables)
-    conclude(result, case, book, settings.strict_fidelity)
-    failed = [check for check in result.checks if check.status == "failed"]
-    masked = [check for check in failed if MASK in f"{check.actual} {check.reason}"]
-    for check in [check for check in masked if check.kind in _ON_VALUES]:
-        check.status, check.reason = "pending", "the stored value has a secret masked in it"
-    if failed and all(check.status == "pending" for check in failed):
-        result.status, result.causes = "pending", []
-    return redacted(result, case, book)
-
-
-def _without_evidence(case: Case, reason: str) -> CaseResult:
-    result = blank_result(case)
-    result.status = "pending"
-    result.checks = [undecided("evidence", "pending", f"{reason}; run it again")]
-    return result
+_TEST = "its bundles, contracts, mocks or actions"

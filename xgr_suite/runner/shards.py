@@ -2,16 +2,16 @@
 
 import hashlib
 import re
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from xgr_suite.checks.verdicts import Status
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.cases import Case
-from xgr_suite.results.model import RunHeader, RunSummary, Shard
+from xgr_suite.records import Json
+from xgr_suite.results.model import RunHeader, RunSummary, Scope, Shard
 from xgr_suite.results.store import Journal, read_result
+from xgr_suite.results.tally import Tally
 
 
 def take_shard(cases: Sequence[Case], spelling: str) -> tuple[list[Case], Shard]:
@@ -31,9 +31,8 @@ def take_shard(cases: Sequence[Case], spelling: str) -> tuple[list[Case], Shard]
 def merge(paths: Sequence[Path], out: Path) -> RunSummary:
     """Shards must be all there, each once: a missing one would pass for a success."""
     headers: list[RunHeader] = []
-    statuses: list[Status] = []
-    rows: Counter[Status] = Counter()
-    duration_ms, interrupted, gate = 0.0, False, None
+    tally, rates = Tally({}), []
+    duration_ms, interrupted, not_run = 0.0, False, 0
     seen: dict[tuple[str, str], Path] = {}
     with closing(Journal(out)) as journal:
         try:
@@ -42,37 +41,54 @@ def merge(paths: Sequence[Path], out: Path) -> RunSummary:
                 headers.append(RunHeader.model_validate(dict(bundle)))
                 _require_fit(headers, path)
                 shard = bundle.shard
+                tally.follow(bundle.campaigns)
                 for turn, case in enumerate(bundle.cases):
                     if (case.file, case.id) in seen:
                         problem = f"the case {case.title!r} is also in {seen[case.file, case.id]}"
                         raise BadInputError(problem, place=str(path), remedy="Merge each run once.")
                     seen[case.file, case.id] = path
                     journal.append(case, turn * shard.count + shard.index if shard else None)
-                    statuses.append(case.status)
-                    rows[case.status] += case.is_row
+                    tally.add(case)
                 duration_ms = max(duration_ms, bundle.duration_ms)
-                interrupted, gate = interrupted or bundle.interrupted, gate or bundle.gate
+                interrupted, not_run = interrupted or bundle.interrupted, not_run + bundle.not_run
+                rates += [bundle.gate.required] if bundle.gate else []
             _require_all(headers)
         except BadInputError:
             journal.discard()
             raise
-        summary = RunSummary.of(statuses, duration_ms, interrupted).gated(
-            gate.required if gate else None, rows
-        )
+        summary = tally.summary(duration_ms, max(rates, default=None), interrupted, not_run)
         accounts = list(dict.fromkeys(a for header in headers for a in header.development_accounts))
         plans = {file: plan for header in headers for file, plan in header.campaigns.items()}
-        whole = {"shard": None, "development_accounts": accounts, "campaigns": plans}
+        whole: Json = {"shard": None, "development_accounts": accounts, "campaigns": plans}
+        whole["scope"] = _joint_scope(headers)
         journal.finish(headers[0].model_copy(update=whole), summary)
     return summary
 
 
+def _joint_scope(headers: list[RunHeader]) -> Scope | None:
+    """Being a shard is no filter once all are there. Any other filter of a part stays."""
+    if not (scopes := [header.scope for header in headers if header.scope]):
+        return None
+    joint = {
+        key: list(dict.fromkeys(entry for scope in scopes for entry in getattr(scope, key)))
+        for key in Scope.model_fields
+    }
+    joint["filters"] = [option for option in joint["filters"] if not option.startswith("--shard")]
+    return Scope(**joint)
+
+
 def _require_fit(headers: list[RunHeader], path: Path) -> None:
     first, last = (
-        (h.network, h.shard and (h.shard.suite, h.shard.count)) for h in (headers[0], headers[-1])
+        (h.network, h.shard and (h.shard.suite, h.shard.count, h.overrides))
+        for h in (headers[0], headers[-1])
     )
     if first != last:
         problem = "this is not a part of the same run as the first result"
-        raise BadInputError(problem, place=str(path), remedy="Run every shard on the same tests.")
+        raise BadInputError(
+            problem,
+            place=str(path),
+            remedy="Run every shard on the same tests, with the same options.",
+        )
 
 
 def _require_all(headers: list[RunHeader]) -> None:

@@ -1,7 +1,9 @@
 """What each action asks, apart from what it expects. It labels checks and keys the evidence."""
 
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 
+from xgr_suite.checks.expectations import SessionExpectation
 from xgr_suite.formats import actions
 from xgr_suite.formats.cases import ChainCase, SoliditySource
 from xgr_suite.xdala.abi import text_hash
@@ -33,7 +35,33 @@ def agenda(case: ChainCase) -> Iterator[tuple[int, actions.Action, bool]]:
             yield moment, look, start.session not in asserted
 
 
-def stimulus(case: ChainCase) -> str:
+class Terms:
+    """What, besides its subject and moment, decides what an action finds.
+
+    An `expect` step runs its session. So when one is added, moved or told to stop elsewhere, the
+    steps after it would find something other than what is stored.
+    """
+
+    def __init__(self) -> None:
+        self._settled: dict[str, None] = {}
+
+    def of(self, moment: int, action: actions.Action, counts: bool = True) -> str:
+        """For each action of the agenda in turn."""
+        if isinstance(action, actions.AssertSession) and counts:
+            self._settled[f"{moment} {action.session} {_rest(action.expect)}"] = None
+        asked = [getattr(action, key, "") for key in ("to", "function", "emitter", "event")]
+        return f"{zlib.crc32(ascii([*self._settled, *asked]).encode()):08x}"
+
+
+def _rest(expect: SessionExpectation) -> object:
+    if not expect.accepts_live_session:
+        return ""
+    steps = [(s.step_id, s.occurrence, s.needs_end) for s in expect.steps if s.exist]
+    return [expect.final_statuses, expect.final_step, steps, expect.counts]
+
+
+def stimulus(case: ChainCase, mask: Callable[[str], str] = str) -> str:
+    """A digest of what the case deploys and does, apart from its expectations and secrets."""
     parts: list[object] = [case.mocks, case.unreachable, case.schedule]
     for plan in case.plans.values():
         parts += [plan.bundle.fingerprint, plan.owner, plan.executors, plan.rule_executors]
@@ -50,7 +78,7 @@ def stimulus(case: ChainCase) -> str:
             # A digest would let a weak secret be guessed.
             payload = terms.pop("payload", {}).items()
             parts += [terms, sorted(str(e) for e in payload if not e[0].startswith(SECRET_PREFIX))]
-    return text_hash(repr(parts))[:8].hex()
+    return text_hash(mask(repr(parts)))[:8].hex()
 
 
 def subject(action: actions.Action) -> str:

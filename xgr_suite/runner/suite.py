@@ -2,20 +2,19 @@
 
 import secrets
 import time
-from collections import Counter
 from collections.abc import Callable, Container, Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from xgr_suite import __version__
 from xgr_suite.chain.targets import NetworkChoice
-from xgr_suite.checks.verdicts import Status
-from xgr_suite.errors import BadInputError
+from xgr_suite.file_kinds import FileKind
+from xgr_suite.files import require_replaceable
 from xgr_suite.formats.cases import BrokenCase, Case, ChainCase, ConversationCase
-from xgr_suite.formats.discovery import load_cases
 from xgr_suite.results.model import (
     RESULT_KIND,
     RESULT_VERSION,
@@ -26,10 +25,22 @@ from xgr_suite.results.model import (
     Shard,
 )
 from xgr_suite.results.store import Journal, journalled_cases
-from xgr_suite.runner.agent_options import AgentOptions, Traffic, campaigns_of, traffic
+from xgr_suite.results.tally import Tally
+from xgr_suite.runner.agent_options import (
+    AgentOptions,
+    Traffic,
+    campaigns_of,
+    require_consent,
+    require_rows,
+    traffic,
+    with_trials,
+)
 from xgr_suite.runner.agent_runner import AgentRunner
 from xgr_suite.runner.blanks import blank_result
-from xgr_suite.runner.resuming import Resumption, fingerprint
+from xgr_suite.runner.fingerprints import Fingerprints
+from xgr_suite.runner.resuming import Resumption
+from xgr_suite.runner.secrecy import masked, masker_of_run
+from xgr_suite.runner.selection import Selection, overrides_of
 from xgr_suite.settings import LOCAL_NETWORK, Settings
 
 if TYPE_CHECKING:
@@ -37,32 +48,8 @@ if TYPE_CHECKING:
     from xgr_suite.runner.preflight import Preview
 
 
-def select_cases(
-    paths: Sequence[Path], settings: Settings, keyword: str = "", numbers: Container[int] = ()
-) -> list[Case]:
-    """With no paths, the project's `scenarios` folder, else the current one."""
-    default = settings.root / "scenarios"
-    paths = paths or [default if default.is_dir() else Path()]
-    cases = load_cases(paths, settings)
-    if not cases:
-        raise BadInputError(
-            "there are no plans or scenarios here",
-            place=", ".join(map(str, paths)),
-            remedy="Name a test file, or create examples with: xgr-suite init",
-        )
-
-    def is_wanted(case: Case) -> bool:
-        matches = keyword.lower() in f"{case.title}\n{case.id}".lower()
-        return matches and (not numbers or case.number in numbers)
-
-    # A file that cannot be read might hold a wanted case, so no filter hides it.
-    chosen = [c for c in cases if is_wanted(c) or (isinstance(c, BrokenCase) and c.is_whole_file)]
-    if not chosen:
-        raise BadInputError(
-            f"none of the {len(cases)} cases matches the filter",
-            remedy="See their titles with: xgr-suite run --list",
-        )
-    return chosen
+def select_cases(paths: Sequence[Path], settings: Settings, keyword: str = "") -> list[Case]:
+    return Selection.load(paths, settings).filter(keyword).cases
 
 
 @dataclass
@@ -76,8 +63,9 @@ class Run:
     resume: bool = False
     """Keep what an earlier run has stored at `out`, and run the rest."""
     agent_options: AgentOptions = field(default_factory=AgentOptions)
-    confirm_traffic: Callable[[Traffic], None] = lambda _: None
-    """Called before anything is sent to an agent. It raises to call the run off."""
+    confirm_traffic: Callable[[Traffic], None] | None = None
+    """Called before anything is sent to an agent, and raises to call the run off. Without it,
+    heavy traffic is refused."""
     network: NetworkChoice = field(default_factory=NetworkChoice)
     allow_commands: bool = False
     record: Path | None = None
@@ -85,6 +73,8 @@ class Run:
     jobs: int = 0
     """Worker processes for chain cases; 0 takes as many as the suite pays for."""
     dask: str = ""
+    selection: Selection | None = None
+    """How `cases` were chosen, which the result records."""
     shard: Shard | None = None
     is_paused: Callable[[], bool] = lambda: False
     """Once this is true no further case begins, and `resume` can run the rest."""
@@ -94,6 +84,18 @@ class Run:
     def __enter__(self) -> "Run":
         self._began = time.perf_counter()
         self._chain: ChainRunner | None = None
+        require_rows(self.cases, self.agent_options.trials)
+        self.cases = with_trials(self.cases, self.agent_options.trials)
+        network = "" if self.network.is_embedded else f"{self.network.name} {self.network.rpc_url}"
+        self._prints = Fingerprints(self.settings, self.agent_options, network)
+        earlier = None
+        if self.out and self.resume:
+            require_replaceable(self.out, FileKind.RESULT)
+            earlier = Resumption(self.cases, self.out, self.settings, self._prints)
+            self.cases = earlier.cases
+        self._masker = (
+            self.selection.masker if self.selection else masker_of_run(self.cases, self.settings)
+        )
         self.header = RunHeader(
             kind=RESULT_KIND,
             version=RESULT_VERSION,
@@ -101,24 +103,29 @@ class Run:
             started_at=datetime.now(UTC).isoformat(timespec="seconds"),
             tool=f"xgr-suite {__version__}",
             network=LOCAL_NETWORK,
+            scope=self.selection.scope_of(self.cases) if self.selection else None,
+            overrides=overrides_of(self.settings, self.agent_options),
             shard=self.shard,
             campaigns=campaigns_of(self.cases),
         )
         self._agents = AgentRunner(self.settings, self.agent_options, self.password_file)
-        earlier = Resumption(self.cases, self.out if self.resume else None, self._fingerprint)
-        self._to_run = [(n, c) for n, c in enumerate(self.cases) if n not in earlier.positions]
+        kept = earlier.positions if earlier else ()
+        self._to_run = [(n, case) for n, case in enumerate(self.cases) if n not in kept]
         unfinished = [case for _, case in self._to_run]
+        if self.out:
+            self._prints.read_files(unfinished)
         self._agents.admit(unfinished)
-        if (
-            expected := traffic(unfinished, self._agents.is_judging, self._agents.is_simulating)
-        ).rows:
-            self.confirm_traffic(expected)
+        expected = traffic(unfinished, self._agents.is_judging, self._agents.is_simulating)
+        if expected.rows:
+            (self.confirm_traffic or partial(require_consent, settings=self.settings))(expected)
         with ExitStack() as resources:
             if chain_cases := [case for case in unfinished if isinstance(case, ChainCase)]:
                 self._open_chain(chain_cases, resources)
             self._journal = None
             if self.out:
-                self._journal = resources.enter_context(closing(Journal(self.out, earlier.kept())))
+                self._journal = resources.enter_context(
+                    closing(Journal(self.out, earlier.kept() if earlier else ()))
+                )
             self._resources = resources.pop_all()
         return self
 
@@ -129,17 +136,16 @@ class Run:
         self, on_result: Callable[[CaseResult], None], fail_fast: bool = False
     ) -> RunSummary:
         """Ctrl-C ends the run early; what had finished is still stored and summed up."""
-        statuses: list[Status] = []
-        rows: Counter[Status] = Counter()
+        tally = Tally(self.header.campaigns)
 
         def report(result: CaseResult) -> None:
-            statuses.append(result.status)
-            rows[result.status] += result.is_row
+            tally.add(result)
             on_result(result)
 
         def deliver(position: int, result: CaseResult) -> bool:
+            result = masked(result, self._masker)
             if self._journal:
-                result.fingerprint = self._fingerprint(self.cases[position])
+                self._prints.stamp(self.cases[position], result)
                 self._journal.append(result, position)
             report(result)
             return not (self.is_paused() or (fail_fast and result.status in ("failed", "error")))
@@ -149,20 +155,21 @@ class Run:
             for kept in journalled_cases(self._journal.path) if self._journal else ():
                 report(kept)
             self._run_cases(deliver)
-            interrupted = self.is_paused() and len(statuses) < len(self.cases)
+            interrupted = self.is_paused() and len(tally) < len(self.cases)
         except KeyboardInterrupt:
             interrupted = True
         elapsed = round((time.perf_counter() - self._began) * 1000, 1)
-        summary = RunSummary.of(statuses, elapsed, interrupted)
-        # Rows that were never reached might have failed, so no rate can be claimed for them.
-        if len(statuses) == len(self.cases):
-            summary = summary.gated(self.settings.sheets.min_pass_rate, rows)
+        not_run = len(self.cases) - len(tally)
+        summary = tally.summary(elapsed, self.settings.sheets.min_pass_rate, interrupted, not_run)
         if self._journal:
             self._journal.finish(self.header, summary)
         return summary
 
     def one(self, case: Case) -> CaseResult:
         """Runs one of its cases, for a caller that does its own ordering and reporting."""
+        return masked(self._result_of(case), self._masker)
+
+    def _result_of(self, case: Case) -> CaseResult:
         if isinstance(case, BrokenCase):
             return blank_result(case, Problem.of(case.error))
         if self.preview and id(case) in self.preview.left_out:
@@ -180,7 +187,9 @@ class Run:
             for position, case in self._to_run:
                 if isinstance(case, ConversationCase):
                     conversations.append((position, case))
-                elif not deliver(position, next(results) if position in away else self.one(case)):
+                elif not deliver(
+                    position, next(results) if position in away else self._result_of(case)
+                ):
                     return
         if conversations:
             self._agents.run(conversations, deliver)
@@ -204,10 +213,6 @@ class Run:
             return cases, workers.on_this_machine(runner, list(cases.values()), count)
         cases = {n: c for n, c in cases.items() if cluster.holds_no_stored_key(c, runner.signers)}
         return cases, cluster.on_a_cluster(runner, list(cases.values()), self.dask)
-
-    def _fingerprint(self, case: Case) -> str:
-        network = f"{self.network.name or LOCAL_NETWORK} {self.network.rpc_url}"
-        return fingerprint(case, network, self._agents.identity(case))
 
     def _open_chain(self, cases: list[ChainCase], resources: ExitStack) -> None:
         # This takes a third of a second to import, and a sheet has no use for it.

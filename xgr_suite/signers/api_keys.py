@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from xgr_suite.errors import SignerError
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import read_text, write_text
 from xgr_suite.signers.keystore import Keystore, WrongPasswordError
 
@@ -41,7 +42,7 @@ class ApiKeyFile:
         sealed = _cipher(password, salt).encrypt(nonce, key.encode(), None)
         content = {"version": 1, "salt": salt.hex(), "nonce": nonce.hex(), "sealed": sealed.hex()}
         keystore.make_folder(self.path)
-        write_text(self.path, json.dumps(content), mode=0o600)
+        write_text(self.path, json.dumps(content), FileKind.API_KEY, mode=0o600)
 
 
 def _cipher(password: str, salt: bytes) -> AESGCM:

@@ -6,10 +6,12 @@ A file in a subfolder named after a network applies only there, and comes before
 import hashlib
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from xgr_suite.errors import BadInputError, SignerError
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import read_bytes, read_text, write_text, writing
 from xgr_suite.records import Json
 from xgr_suite.signers.accounts import Account
@@ -115,20 +117,22 @@ class Keystore:
         self.require_vacant(account.alias, network)
         file = KeyFile(account.alias, self.folder / network / f"{account.alias}.json", network)
         self.make_folder(file.path)
-        write_key(file, account, password)
+        write_key(file, account, password, FileKind.NONE)
         return file
 
     def make_folder(self, for_file: Path) -> None:
         with writing(for_file):
-            if not self.folder.exists():
+            with suppress(FileExistsError):
                 self.folder.mkdir(mode=0o700, parents=True)
-                write_text(self.folder / ".gitignore", "*\n")
+                write_text(self.folder / ".gitignore", "*\n", FileKind.NONE)
             for_file.parent.mkdir(mode=0o700, exist_ok=True)
 
 
-def write_key(file: KeyFile, account: Account, password: str) -> None:
+def write_key(file: KeyFile, account: Account, password: str, replaces: FileKind) -> None:
     from eth_account import Account as EthAccount
 
     if not password:
         raise SignerError("the password is empty", remedy="A key is never stored without one.")
-    write_text(file.path, json.dumps(EthAccount.encrypt(account.secret, password)), mode=0o600)
+    write_text(
+        file.path, json.dumps(EthAccount.encrypt(account.secret, password)), replaces, mode=0o600
+    )

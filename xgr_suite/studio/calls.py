@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from xgr_suite.agents.transport import understood
 from xgr_suite.agents.wire import AgentError, Wire
-from xgr_suite.runner.redaction import Redactor
+from xgr_suite.secrets import Masker
 
 _T = TypeVar("_T")
 
@@ -18,7 +18,7 @@ def on_wire(secrets: set[str], job: Callable[[Wire], Awaitable[_T]]) -> _T:
             with understood():
                 return await job(wire)
         except AgentError as error:
-            raise AgentError(Redactor(secrets).text(error.message), remedy=error.remedy) from None
+            raise AgentError(Masker(secrets).text(error.message), remedy=error.remedy) from None
         finally:
             await wire.close()
 

@@ -32,9 +32,9 @@ disciplines:
 strictTools: true
 strictTrace: true
 
-# Every report shows these. They do not change the exit code.
+# Every report shows these. A run passes only if each `max`, or bare number, is measured and kept.
 gates:
-  instructionTokens: {warn: 2000, max: 4000}
+  instructionTokens: {warn: 2000}
   tools: {warn: 15}
   contextTokens: {warn: 16000}
   p95Ms: 8000

@@ -9,6 +9,7 @@ from ftfy import fix_encoding
 from rapidfuzz.distance import Prefix
 
 from xgr_suite.errors import BadInputError
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.formats.tables import Table, as_text_cell
 from xgr_suite.results.exports import write_sheets
 from xgr_suite.studio.csv_files import CsvFile
@@ -93,4 +94,4 @@ def apply(tables: Sequence[Table], chosen: Sequence[Fix], out: Path) -> None:
     grids = {t.sheet: {number: [*cells] for number, cells in _rows(t).items()} for t in tables}
     for fix in chosen:
         grids[fix.table.sheet][fix.row][fix.column] = fix.after
-    write_sheets(out, [(name, grid.values()) for name, grid in grids.items()])
+    write_sheets(out, [(name, grid.values()) for name, grid in grids.items()], FileKind.SHEET)

@@ -9,6 +9,7 @@ from xgr_suite.files import read_text
 from xgr_suite.formats.documents import Place
 from xgr_suite.formats.sheets_suite import Suite
 from xgr_suite.runner.agent_cast import Cast
+from xgr_suite.secrets import secrets_in
 from xgr_suite.studio.calls import on_wire
 from xgr_suite.studio.tools import Tool, read_tools, tools_at
 
@@ -56,4 +57,4 @@ def facts_of(
             Tool(name=stub.name, description=stub.description, parameters=stub.parameters)
             for stub in suite.sandbox
         ]
-    return Facts(cast.keys.text(text), known, origin)
+    return Facts(cast.withholder(secrets_in(text)).text(text), known, origin)

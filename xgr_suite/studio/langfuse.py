@@ -19,7 +19,7 @@ from xgr_suite.records import Json
 from xgr_suite.results.agent_figures import telling_attempt
 from xgr_suite.results.analysis import cause
 from xgr_suite.results.model import CaseResult, ResultBundle
-from xgr_suite.runner.redaction import secrets_in_url
+from xgr_suite.secrets import secrets_in
 from xgr_suite.studio.calls import on_wire
 from xgr_suite.studio.suites import SuiteFile
 
@@ -174,7 +174,7 @@ def publish(sent: Sequence[Trace], host: str, public_key: str, secret_key: str) 
                 for score in batch:
                     await post("scores", score)
 
-    on_wire({secret_key, token, *filter(None, secrets_in_url(host))}, send)
+    on_wire({secret_key, token, *secrets_in(host)}, send)
 
 
 def dataset_lines(file: SuiteFile, name: str) -> list[str]:

@@ -20,11 +20,16 @@ from xgr_suite.checks.conversation_expectations import Dialog, Expectation, Scri
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.sheets_schema import MAX_TURNS
 from xgr_suite.records import Json
-from xgr_suite.results.model import RESULT_KIND, RESULT_VERSION, CaseResult, RunHeader, RunSummary
+from xgr_suite.results.model import RESULT_KIND, RESULT_VERSION, CaseResult, RunHeader
 from xgr_suite.results.store import Journal, read_result
+from xgr_suite.results.tally import Tally
 from xgr_suite.runner.agent_cast import Cast
+from xgr_suite.runner.agent_options import AgentOptions
 from xgr_suite.runner.agent_verdicts import conclude_row
 from xgr_suite.runner.blanks import blank_result
+from xgr_suite.runner.fingerprints import Fingerprints
+from xgr_suite.runner.secrecy import masked
+from xgr_suite.secrets import Masker, without_secrets
 from xgr_suite.settings import LOCAL_NETWORK
 from xgr_suite.studio.calls import on_wire
 from xgr_suite.studio.suggestions import Flag, Suggestion, candidates, row_of
@@ -68,8 +73,12 @@ class Playground:
     @property
     def turns(self) -> list[Turn]:
         """Those that were answered, with secrets masked."""
-        redactor = self._cast.redactor(self._context)
-        return [redactor.record(turn) for turn in self._turns if not turn.error]
+        masker = self._masker
+        return [masker.record(turn) for turn in self._turns if not turn.error]
+
+    @property
+    def _masker(self) -> Masker:
+        return self._cast.masker(self._context, self._turns)
 
     def say(self, text: str) -> Turn:
         """If the agent gives no reply, the turn's `error` says why."""
@@ -97,13 +106,13 @@ class Playground:
         dialog = Dialog(script, Expectation(), self._context, len(script))
 
         async def talk(wire: Wire) -> Conversation:
-            chat = Chat(wire, self._context, self._sandbox, self._turns, self._state)
-            return await Speaker(self._agent, None, self._cast.conceal).converse(dialog, chat)
+            chat = Chat(wire, self._context, self._sandbox, True, self._turns, self._state)
+            return await Speaker(self._agent, None).converse(dialog, chat)
 
         if ended := on_wire(self._cast.secrets, talk).ended:
             raise BadInputError(ended, remedy="Pick one of those.")
         self._script = script
-        return self._cast.redactor(self._context).record(self._turns[-1])
+        return self._masker.record(self._turns[-1])
 
     def flag(self, is_good: bool, note: str = "", turn: int | None = None) -> None:
         """Marks a reply, by default the last. It changes what is suggested for that turn."""
@@ -131,8 +140,7 @@ class Playground:
         """Adds the case to the suite, and this conversation to the baseline beside it."""
         if not chosen:
             raise BadInputError("a case with no check never passes", remedy="Choose at least one.")
-        redactor = self._cast.redactor(self._context)
-        title = redactor.text(title.strip() or self._answered()[0].user)
+        title = self._masker.text(title.strip() or self._answered()[0].user)
         row_id = slug(title)
         if row_id in self.file.ids():
             problem = f"a row has the id {row_id!r} already"
@@ -144,8 +152,8 @@ class Playground:
         self.file.add([row])
         case = self.file.cases()[-1]
         result = blank_result(case)
-        result.stimulus = case.dialog.script
-        attempts = [Conversation(turns=self.turns)]
+        Fingerprints(self.file.settings, AgentOptions(self.info.name)).stamp(case, result)
+        attempts = [Conversation(turns=[turn for turn in self._turns if not turn.error])]
         conclude_row(result, case, ConversationEvidence(agent=self.info, attempts=attempts))
         result.notes += [
             f"turn {number} was flagged {'good' if flag.is_good else 'bad'}: {flag.note}".strip(
@@ -155,7 +163,7 @@ class Playground:
         ]
         if withheld := sorted(self._context.keys() - row.get("context", {})):
             result.notes.append(f"secret context was not saved: {', '.join(withheld)}")
-        result = redactor.case(result)
+        result = masked(result, self._masker)
         _store(baseline, [*(old for old in earlier if old.id != result.id), result])
         return Saved(result, baseline)
 
@@ -165,9 +173,10 @@ class Playground:
         return turns
 
     def _row(self, chosen: Sequence[Suggestion]) -> Json:
-        redactor = self._cast.redactor(self._context)
-        script = [replace(t, user=redactor.text(t.user)) for t in self._script[: len(self.turns)]]
-        context = self._cast.shareable(self._context)
+        script = [
+            replace(t, user=self._masker.text(t.user)) for t in self._script[: len(self.turns)]
+        ]
+        context = without_secrets(self._context)
         return ({"context": context} if context else {}) | row_of(script, chosen)
 
 
@@ -181,5 +190,8 @@ def _store(path: Path, cases: list[CaseResult]) -> None:
         tool=f"xgr-suite {__version__}",
         network=LOCAL_NETWORK,
     )
-    summary = RunSummary.of((case.status for case in cases), 0, interrupted=False)
+    tally = Tally({})
+    for case in cases:
+        tally.add(case)
+    summary = tally.summary(0, None, interrupted=False, not_run=0)
     Journal(path, enumerate(cases)).finish(header, summary)

@@ -11,7 +11,7 @@ from xgr_suite.checks.conversation_expectations import ScriptedTurn
 from xgr_suite.checks.conversation_text import intent_of
 from xgr_suite.formats.references import strings_in
 from xgr_suite.records import Json
-from xgr_suite.results.masking import MASK
+from xgr_suite.secrets import MASK
 from xgr_suite.xdala.values import show
 
 FIGURE = re.compile(r"(?:[^\W\d_]+-?)?\d(?:[\w.,:/-]*\w)?")
@@ -59,7 +59,8 @@ def _of_turn(number: int, turn: Turn, is_liked: bool) -> Iterator[Suggestion]:
         yield Suggestion(number, f"the intent is {intent}", {"intent": intent})
     for call in turn.tools or ():
         arguments = _plain_values(call.arguments)
-        wanted = {"name": call.name, "args": arguments} if arguments else call.name
+        terms = ({"args": arguments} if arguments else {}) | ({"error": True} if call.error else {})
+        wanted = {"name": call.name, **terms} if terms else call.name
         text = f"calls {call.name}{f' with {show(arguments)}' if arguments else ''}"
         yield Suggestion(number, text, {"tools": [wanted]})
     if fact := _fact(turn):

@@ -1,7 +1,7 @@
 """A suite's file, to read rows from as they are written, and to add rows to without loss."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,8 @@ from xgr_suite.authoring.drafts import relative
 from xgr_suite.authoring.yaml_text import append_steps, steps_text, yaml_text
 from xgr_suite.checks.conversation_expectations import digest
 from xgr_suite.errors import BadInputError, suggest
-from xgr_suite.files import read_bytes, write_text
+from xgr_suite.file_kinds import FileKind
+from xgr_suite.files import is_stream, read_bytes, require_outputs, write_text
 from xgr_suite.formats.cases import BrokenCase, ConversationCase
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.formats.documents import YAML_SUFFIXES, Place, read_document
@@ -23,8 +24,8 @@ from xgr_suite.formats.sheets_suite import file_named, read_suite
 from xgr_suite.formats.tables import TABLE_SUFFIXES, Row
 from xgr_suite.records import Json
 from xgr_suite.results.exports import write_sheets
-from xgr_suite.runner.agent_cast import Cast
-from xgr_suite.runner.redaction import Redactor
+from xgr_suite.runner.secrecy import masker_of, masker_of_run, secrets_of_case
+from xgr_suite.secrets import Masker, without_secrets
 from xgr_suite.settings import Settings
 from xgr_suite.studio.csv_files import CsvFile
 
@@ -122,14 +123,15 @@ class SuiteFile:
                 read_row(place, self.suite, self.path)
         return [place.data for place in places]
 
-    def shareable(self) -> list[tuple[ConversationCase, Json, Redactor]]:
+    def shareable(self) -> list[tuple[ConversationCase, Json, Masker]]:
         """The rows that are on, each with its context but for secrets, and what masks those."""
-        cast = Cast(self.settings, None)
         if not (cases := [case for case in self.cases() if case.is_on]):
             remedy = "Switch some on with: xgr-suite agent enable"
             raise BadInputError("no row is enabled", place=str(self.path), remedy=remedy)
+        shared = masker_of_run([], self.settings).secrets
+        maskers = (masker_of(shared | frozenset(secrets_of_case(case, {}))) for case in cases)
         return [
-            (c, cast.shareable(c.dialog.context), cast.redactor(c.dialog.context)) for c in cases
+            (c, without_secrets(c.dialog.context), m) for c, m in zip(cases, maskers, strict=True)
         ]
 
     def case(self, name: str) -> ConversationCase:
@@ -162,11 +164,12 @@ class SuiteFile:
         elif sheet:
             names = list(dict.fromkeys(key for row in rows for key in row))
             cells = [[cell_text(row.get(name)) for name in names] for row in rows]
-            write_sheets(sheet, [("Suite", [names, *cells])])
+            write_sheets(sheet, [("Suite", [names, *cells])], FileKind.NONE)
         elif document and self.path.exists():
             append_steps(document, list(rows), ROWS)
         else:
-            write_text(self.path, f"{yaml_text(self._options)}{ROWS}:\n{steps_text([*rows], 2)}")
+            text = f"{yaml_text(self._options)}{ROWS}:\n{steps_text([*rows], 2)}"
+            write_text(self.path, text, FileKind.NONE)
 
     def add_new(self, rows: Sequence[Json]) -> list[Json]:
         """Leaves out rows whose id it has, so that doing so again undoes nobody's edits."""
@@ -208,13 +211,15 @@ def slug(text: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", text.lower()))[:60].strip("-") or digest(text)
 
 
-def require_new(path: Path, force: bool) -> None:
-    if path.exists() and not force:
+def require_new(path: Path, kind: FileKind, force: bool, inputs: Iterable[Path] = ()) -> None:
+    """For a file that its user goes on to edit. Even `force` replaces only one of its kind."""
+    require_outputs((path, kind), inputs=inputs)
+    if path.exists() and not (force or is_stream(path)):
         remedy = "Choose another name, or pass --force to replace it."
         raise BadInputError("this file exists", place=str(path), remedy=remedy)
 
 
-def require_new_yaml(path: Path, force: bool) -> None:
+def require_new_yaml(path: Path, kind: FileKind, force: bool, inputs: Iterable[Path] = ()) -> None:
     if path.suffix.lower() not in YAML_SUFFIXES:
         raise BadInputError("this will be a YAML file", place=str(path), remedy="End it in .yaml.")
-    require_new(path, force)
+    require_new(path, kind, force, inputs)

@@ -34,7 +34,7 @@ class Writer:
         return self.model.info.model or self.model.info.name
 
     def write(self, brief: str, data: Json, shape: type[_R]) -> _R:
-        hide = self.cast.keys
+        hide = self.cast.withholder()
         messages = [
             {"role": "system", "content": f"{brief}\n{_DATA}"},
             {"role": "user", "content": hide.text(to_json(data).decode())},

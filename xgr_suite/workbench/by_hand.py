@@ -20,11 +20,12 @@ from xgr_suite.results.html.case_data import case_data
 from xgr_suite.runner import deployments
 from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.blanks import blank_result
-from xgr_suite.runner.chain_runner import ChainRunner, redacted
+from xgr_suite.runner.chain_runner import ChainRunner
 from xgr_suite.runner.connection import open_chain, signers_on, surroundings_of
 from xgr_suite.runner.player import Player
 from xgr_suite.runner.recording import StartedSession, graph_of, record_session
-from xgr_suite.runner.redaction import Redactor, secrets_in_payload
+from xgr_suite.runner.secrecy import without_own_secrets
+from xgr_suite.secrets import secrets_in
 from xgr_suite.settings import Settings
 
 
@@ -96,7 +97,7 @@ class HandChain:
             signers = runner.signers
             if alias not in signers.accounts:
                 signers = signers_on(runner.target, runner.settings, self._password_file, [alias])
-            opened.secrets += secrets_in_payload(payload)
+            opened.secrets += secrets_in(payload)
             known = opened.book.entries
             payload = references.map_strings(
                 payload, lambda s: known.get(references.actor(s[1:]), s) if s[:1] == "$" else s
@@ -120,7 +121,7 @@ class HandChain:
                     record_session(session, opened.runner.network, opened.book)[0]
                 )
                 result.graphs[session.graph] = graph_of(case.plans[session.plan_key].bundle)[1]
-            result = Redactor(opened.secrets).case(redacted(result, case, opened.book))
+            result = without_own_secrets(result, [*opened.secrets, *opened.runner.secrets(case)])
             return {
                 "path": case.file.as_posix(),
                 "now": opened.node.now(),

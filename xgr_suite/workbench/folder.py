@@ -14,6 +14,7 @@ from pathlib import Path
 from xgr_suite import files
 from xgr_suite.chain.toolchain import cache_folder
 from xgr_suite.errors import BadInputError
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import atomic_writer, read_bytes, read_text, write_text, writing
 from xgr_suite.formats.documents import YAML_SUFFIXES
 from xgr_suite.formats.tables import TABLE_SUFFIXES
@@ -68,7 +69,7 @@ def own(*parts: str) -> Path:
     """A place among the workbench's own files, which git is told to pass over."""
     if not (ignore := inside(_OWN / ".gitignore")).exists():
         with suppress(BadInputError):  # a read-only project can still be looked at
-            write_text(ignore, "*\n")
+            write_text(ignore, "*\n", FileKind.NONE)
     return inside(_OWN.joinpath(*parts))
 
 
@@ -136,7 +137,7 @@ def save(path: Path, content: str | bytes, version: str) -> str:
         if isinstance(content, str):
             encoding = json.detect_encoding(read_bytes(path)) if version else "utf-8"
             content = content.encode(encoding, "replace")
-        with atomic_writer(path, path.stat().st_mode & 0o777 if version else 0o666) as file:
+        with atomic_writer(path, FileKind.ANY if version else FileKind.NONE) as file:
             file.write(content)
         return version_of(path)
 

@@ -4,6 +4,7 @@ import csv
 import io
 
 from xgr_suite.errors import BadInputError
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import read_bytes, read_text
 from xgr_suite.formats.sheets_columns import Layout, column_named
 from xgr_suite.formats.tables import Row, Table, as_text_cell
@@ -59,7 +60,11 @@ def save_tabs(tables: list[Table], tabs: list[GridTab], version: str, flatten: b
         raise BadInputError(problem, place=str(path), remedy="Agree to that with `flatten`.")
     folder.save(folder.unused(folder.own("originals", path.name)), read_bytes(path), "")
     with folder.scratch(path.name) as made:
-        write_sheets(made, [(t.name, [t.headers, *(row.cells for row in t.rows)]) for t in tabs])
+        write_sheets(
+            made,
+            [(t.name, [t.headers, *(row.cells for row in t.rows)]) for t in tabs],
+            FileKind.NONE,
+        )
         folder.save(path, read_bytes(made), version)
 
 

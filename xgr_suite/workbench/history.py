@@ -10,12 +10,12 @@ from pydantic import ValidationError
 
 from xgr_suite import __version__, api
 from xgr_suite.checks.conversation_expectations import digest
-from xgr_suite.checks.verdicts import Status
+from xgr_suite.checks.verdicts import Status, worst
 from xgr_suite.errors import BadInputError
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import read_bytes, write_text
 from xgr_suite.records import Record
 from xgr_suite.results.analysis import tally
-from xgr_suite.results.model import RunSummary
 from xgr_suite.results.store import journal_of, journalled_cases
 from xgr_suite.workbench import folder
 from xgr_suite.workbench.catalogue import Kind, entries
@@ -89,7 +89,7 @@ def _remembered(path: Path, stamp: folder.Stamp) -> StoredRun:
         return StoredRun.model_validate_json(read_bytes(note))
     summary = _summary(path, _bundle(path, stamp))
     with suppress(BadInputError):
-        write_text(note, summary.model_dump_json())
+        write_text(note, summary.model_dump_json(), FileKind.ANY)
     return summary
 
 
@@ -100,7 +100,9 @@ def _summary(path: Path, run: api.ResultBundle) -> StoredRun:
         by_file[case.file].append(case.status)
         if case.conversation:
             agents.add(case.conversation.agent.name)
-    is_part = run.interrupted or path.stem.endswith("-part")
+    is_part = (
+        run.is_cut_short or path.stem.endswith("-part") or bool(run.scope and run.scope.filters)
+    )
     return StoredRun(
         file=path.as_posix(),
         started_at=run.started_at,
@@ -108,7 +110,7 @@ def _summary(path: Path, run: api.ResultBundle) -> StoredRun:
         tally=tally(run),
         counts=run.counts,
         network=run.network,
-        tests={file: RunSummary.of(seen, 0, False).status for file, seen in by_file.items()},
+        tests={file: worst(seen) for file, seen in by_file.items()},
         agents=sorted(agents),
         scope="probe" if path.stem.endswith("-probe") else "part" if is_part else "whole",
     )

@@ -13,9 +13,10 @@ from xgr_suite.formats.cases import Case, ChainCase
 from xgr_suite.records import Json
 from xgr_suite.results.model import CaseResult
 from xgr_suite.results.wording import plural, printable
-from xgr_suite.runner.agent_options import AgentOptions, Traffic, probed, with_trials
+from xgr_suite.runner.agent_options import AgentOptions, Traffic, probed
 from xgr_suite.runner.preflight import Preview, described
-from xgr_suite.runner.suite import Run, select_cases
+from xgr_suite.runner.selection import Selection
+from xgr_suite.runner.suite import Run
 from xgr_suite.workbench import folder
 from xgr_suite.workbench.job_line import Line
 from xgr_suite.workbench.job_records import Brief, Outcome, RunRequest
@@ -31,8 +32,11 @@ class JobRun:
         settings.sheets.judge = request.judge or settings.sheets.judge
         settings.sheets.concurrency = request.concurrency or settings.sheets.concurrency
         paths = list(map(folder.inside, request.paths))
-        cases = select_cases(paths, settings, request.keyword, set(request.numbers))
-        cases = probed(cases) if request.probe else with_trials(cases, repeats=request.repeat)
+        numbers = [range(number, number + 1) for number in request.numbers]
+        selection = Selection.load(paths, settings).filter(request.keyword, numbers)
+        if request.probe:
+            selection.narrow(probed(selection.cases), "--probe")
+        cases, repeats = selection.cases, not request.probe and request.repeat
         self._left = len(cases)
         self._run = Run(
             cases,
@@ -40,7 +44,10 @@ class JobRun:
             brief.password_file,
             brief.out,
             resume=True,
-            agent_options=AgentOptions(request.agent),
+            agent_options=AgentOptions(
+                request.agent, trials={"repeats": repeats} if repeats else {}
+            ),
+            selection=selection,
             confirm_traffic=self._confirm_traffic,
             network=NetworkChoice(request.network),
             is_paused=lambda: line.is_paused,

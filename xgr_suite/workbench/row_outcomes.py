@@ -9,10 +9,12 @@ from xgr_suite.errors import BadInputError
 from xgr_suite.formats.cases import BrokenCase, Case
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.records import Json
+from xgr_suite.results.model import Overrides
 from xgr_suite.results.store import read_result
-from xgr_suite.runner.agent_options import AgentOptions
-from xgr_suite.runner.agent_runner import AgentRunner
-from xgr_suite.runner.resuming import fingerprint
+from xgr_suite.runner.agent_options import AgentOptions, with_trials
+from xgr_suite.runner.fingerprints import Fingerprints
+from xgr_suite.runner.secrecy import hide_in_names
+from xgr_suite.runner.selection import as_it_ran
 from xgr_suite.settings import Settings
 from xgr_suite.workbench import folder, history
 from xgr_suite.workbench.job_records import Outcome
@@ -21,16 +23,17 @@ _RUNS_SEARCHED = 20
 
 
 class _Stored(NamedTuple):
-    outcome: Json
-    agent: str
-    fingerprint: str
+    overrides: Overrides
+    rows: dict[str, tuple[Json, str]]
+    """By id: each row's outcome and fingerprint."""
 
 
 def row_outcomes(suite: Path, settings: Settings) -> dict[int, Json]:
     """By the number of the case. Rows are matched by id, so they may have moved since."""
     outcomes: dict[int, Json] = {}
     unmet: dict[str, Case] = {}
-    for case in load_cases([suite], settings):
+    hide_in_names(cases := load_cases([suite], settings), settings)
+    for case in cases:
         if not isinstance(case, BrokenCase):
             unmet[case.id] = case
         elif case.is_whole_file:
@@ -38,25 +41,28 @@ def row_outcomes(suite: Path, settings: Settings) -> dict[int, Json]:
         else:
             why = f"{case.error.message}. {case.error.remedy}"
             outcomes[case.number] = {"status": "error", "cause": why}
-    identities: dict[str, str] = {}
     runs = [run.file for run in history.stored_runs() if suite.as_posix() in run.tests]
     for file in runs[:_RUNS_SEARCHED]:
-        stored = _rows_of(Path(file), folder.stamp(Path(file)), suite) if unmet else {}
-        for row_id in stored.keys() & unmet.keys():
-            case, (outcome, agent, stored_print) = unmet.pop(row_id), stored[row_id]
-            if not identities.get(agent):
-                identities[agent] = AgentRunner(settings, AgentOptions(agent)).identity(case)
-            is_stale = fingerprint(case, "", identities[agent]) != stored_print
+        if not unmet:
+            break
+        overrides, rows = _rows_of(Path(file), folder.stamp(Path(file)), suite)
+        options = AgentOptions(overrides.agent, trials=overrides.trials)
+        prints = Fingerprints(as_it_ran(settings, overrides), options)
+        for case in with_trials([unmet.pop(i) for i in rows.keys() & unmet.keys()], options.trials):
+            outcome, fingerprint = rows[case.id]
+            is_stale = not prints.is_current(case, fingerprint)
             outcomes[case.number] = outcome | {"result": file, "isStale": is_stale}
     return outcomes
 
 
 @lru_cache(maxsize=2 * _RUNS_SEARCHED)
-def _rows_of(result: Path, _stamp: folder.Stamp, suite: Path) -> dict[str, _Stored]:
-    rows, name = {}, suite.as_posix()
+def _rows_of(result: Path, _stamp: folder.Stamp, suite: Path) -> _Stored:
     with suppress(BadInputError):
-        for case in read_result(result).cases:
-            if case.file == name and case.conversation:
-                outcome = Outcome.of(case).model_dump(exclude={"title"})
-                rows[case.id] = _Stored(outcome, case.conversation.agent.name, case.fingerprint)
-    return rows
+        bundle, name = read_result(result), suite.as_posix()
+        rows = {
+            case.id: (Outcome.of(case).model_dump(exclude={"title"}), case.fingerprint)
+            for case in bundle.cases
+            if case.file == name and case.conversation
+        }
+        return _Stored(bundle.overrides, rows)
+    return _Stored(Overrides(), {})

@@ -11,6 +11,7 @@ from xgr_suite.xdala.values import show, to_json
 
 _DECLARATION = re.compile(r"\s*(?:event\s+)?(\w+)\s*\(([^()]*)\)\s*;?\s*")
 _HASHED_WHEN_INDEXED = re.compile(r"string|bytes|.*\]")
+_PUSH0, _PUSH32, _DELEGATECALL = 0x5F, 0x7F, 0xF4
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,16 @@ class Event:
             name: to_json(_topic(kind, next(words)) if indexed else next(data))
             for name, kind, indexed in fields
         }
+
+    def may_come_from(self, code: bytes) -> bool:
+        """Whether a contract with this code names the event, or runs another's code as its own."""
+        if abi.bytes_of(self.topic).strip(b"\0") in code:
+            return True
+        program = code[: -2 - int.from_bytes(code[-2:])] or code  # without solc's metadata
+        at = 0
+        while at < len(program) and program[at] != _DELEGATECALL:
+            at += 1 + (program[at] - _PUSH0) * (_PUSH0 < program[at] <= _PUSH32)
+        return at < len(program)
 
 
 def _topic(kind: str, word: str) -> object:

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from xgr_suite.errors import suggest
+from xgr_suite.errors import BadInputError, suggest
 from xgr_suite.records import Json, KeyPath, Record, StrictRecord, dotted, first_problem
 from xgr_suite.xdala import limits
 from xgr_suite.xdala.abi import text_hash
@@ -132,6 +132,35 @@ class Orchestration(Record, str_strip_whitespace=True):
                     for i, source in enumerate(join.sources):
                         mentions.append(((*base, "join", "from", i, "node"), source.node))
         return [(path, name) for path, name in mentions if name not in self.structure]
+
+    @cached_property
+    def entries(self) -> list[str]:
+        """The steps at which a session could be meant to start, in the order of their names.
+
+        XRC-729 marks none, and the order of JSON keys means nothing. These are the steps that no
+        other leads to or, in a loop, those that lead to all the others.
+        """
+        later = {
+            child
+            for step_id, step in self.structure.items()
+            for edges in step.branches.values()
+            for child in edges.successors
+            if child != step_id
+        }
+        whole = (s for s in self.structure if len(self.reachable_from(s)) == len(self.structure))
+        return sorted(self.structure.keys() - later or list(whole) or self.structure)
+
+    @property
+    def entry(self) -> str:
+        """The one step that a session starts at by default; empty if the graph leaves it open."""
+        return self.entries[0] if len(self.entries) == 1 else ""
+
+    def start_at(self, given: str, option: str) -> str:
+        """`given`, else the entry. `option` is how the user would give one."""
+        if not (step_id := given or self.entry):
+            problem = f"{self.id} could start at {' or '.join(self.entries[:8])}"
+            raise BadInputError(problem, remedy=f"Say which, with {option}.")
+        return step_id
 
     @cached_property
     def _reach(self) -> dict[str, frozenset[str]]:

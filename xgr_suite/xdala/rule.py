@@ -136,6 +136,10 @@ class Rule(_Part):
     def read_keys(self) -> list[str]:
         return [slot.key for read in self.contract_reads for slot in read.save_as.values()]
 
+    @property
+    def saved_api_keys(self) -> list[str]:
+        return [key for call in self.api_calls for key, e in call.extract_map.items() if e.save]
+
     @cached_property
     def api_keys(self) -> list[str]:
         return [alias for call in self.api_calls for alias in call.extract_map]

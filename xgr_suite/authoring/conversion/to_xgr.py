@@ -119,7 +119,9 @@ class _Writer:
         starts = [start for start in self.starts if start.plan == plan.key]
         runtime, execution = entry["runtime"], entry["execution"]
         if runtime.get("stepId") not in list(plan.bundle.graph.structure):
-            runtime["stepId"] = starts[0].step_id if starts else plan.step_id
+            runtime["stepId"] = (
+                starts[0].step_id if starts else plan.step_id or plan.bundle.graph.entries[0]
+            )
         runtime.setdefault("maxTotalGas", 0)
         runtime["payload"] = {
             key: value

@@ -161,7 +161,7 @@ class ScenarioWriter:
             del payload[WAKE_UP_KEY]
         return {"start": key} | stated(
             **{"as": start.session != key and start.session},
-            at=start.step_id != next(iter(plan.bundle.graph.structure)) and start.step_id,
+            at=start.step_id != plan.bundle.graph.entry and start.step_id,
             by=start.starter != plan.owner and start.starter,
             payload=payload,
             allow=allow,

@@ -145,13 +145,10 @@ def _out_of_reach(step_ids: list[str], session: Session, place: Place) -> Iterat
 
 
 def _field_findings(step: StepExpectation, rule: Rule, place: Place) -> Iterator[Finding]:
-    saved = [
-        a for call in rule.api_calls for a, extract in call.extract_map.items() if extract.save
-    ]
     taken = [rule.branch(valid) for valid in (True, False) if step.valid in (None, valid)]
     for kind, assertions, known in (
         ("input", step.input_assertions, list(rule.payload)),
-        ("saved API value", step.api_assertions, saved),
+        ("saved API value", step.api_assertions, rule.saved_api_keys),
         ("saved read", step.contract_read_assertions, rule.read_keys),
         ("output", step.output_assertions, [key for branch in taken for key in branch.payload]),
     ):

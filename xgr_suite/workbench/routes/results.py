@@ -7,6 +7,7 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse, HTMLResponse, Response
 
 from xgr_suite import api
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.records import Json
 from xgr_suite.results import exports
 from xgr_suite.results.analysis import Analysis
@@ -76,7 +77,7 @@ def export(file: str, name: Export, baseline: str = "") -> Response:
     bundle, (stem, _, suffix) = history.load(file), name.partition(".")
     with folder.scratch(name) as made:
         if stem in _SHEETS:
-            exports.write_sheets(made, [(stem, _SHEETS[stem](bundle.cases))])
+            exports.write_sheets(made, [(stem, _SHEETS[stem](bundle.cases))], FileKind.NONE)
         else:
             comparison = compare(file, baseline) if baseline else None
             api.write_reports(bundle, comparison=comparison, **{_REPORTS[suffix]: made})

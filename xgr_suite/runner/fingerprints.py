@@ -1,0 +1,220 @@
+"""Everything that went into a verdict, as digests. A stored verdict stands only while they do.
+
+`inputs` names what produced a case's evidence, so `recheck` can judge that evidence again and say
+what has changed if it cannot. `verdict` adds what the evidence was held to, and serves `--resume`
+and the workbench.
+"""
+
+import hashlib
+import hmac
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from xgr_suite import __version__
+from xgr_suite.agents.profiles import Profiles
+from xgr_suite.chain.toolchain import cache_folder
+from xgr_suite.checks.conversation_expectations import Dialog, digest
+from xgr_suite.checks.conversation_questions import questions
+from xgr_suite.errors import XgrSuiteError
+from xgr_suite.file_kinds import FileKind
+from xgr_suite.files import read_text, write_text
+from xgr_suite.formats import actions, references
+from xgr_suite.formats.cases import Case, ChainCase, ConversationCase, SoliditySource
+from xgr_suite.formats.mocks import read_routes
+from xgr_suite.formats.names import all_aliases, references_of
+from xgr_suite.results.model import CaseResult
+from xgr_suite.runner import agent_code
+from xgr_suite.runner.agent_options import AgentOptions, dialogs
+from xgr_suite.runner.secrecy import masker_of, secrets_of_case, secrets_of_profile
+from xgr_suite.runner.subjects import stimulus
+from xgr_suite.secrets import Masker, secrets_in
+from xgr_suite.settings import Settings
+
+# These say whom or what a stored run was of, which a recheck takes as given.
+_OF_THE_RUN = ("network", "signers", "simulated user")
+_NO_MATTER = {"key_env", "timeout_seconds"}
+
+
+class Fingerprints:
+    """Files are read once, so an edit during a run cannot be taken for what the run used."""
+
+    def __init__(self, settings: Settings, options: AgentOptions, network: str = "") -> None:
+        self._settings, self._options, self._network = settings, options, network
+        self.trials = options.trials
+        self._profiles = Profiles(settings).known
+        self.profile: Callable[[str], str] = cache(self._profile)
+        self._imports: Callable[[SoliditySource], str] = cache(self._imports_of)
+        self._code: Callable[[Path], str] = cache(self._code_of)
+        self._signer: Callable[[str], list[str]] = cache(self._keys_of)
+        self._mock_files: Callable[[], str] = cache(self._routes)
+
+    def read_files(self, cases: Sequence[Case]) -> None:
+        """Before the cases run. Those of one file read the same others, so the first will do."""
+        for case in {case.file: case for case in reversed(cases)}.values():
+            self.inputs(case)
+
+    def inputs(self, case: Case) -> dict[str, str]:
+        """By what each is called in a message. One that the case does not have is left out."""
+        secrets = frozenset(secrets_of_case(case, self._settings.variables))
+        mask = masker_of(secrets).text
+        if isinstance(case, ChainCase):
+            test, parts = stimulus(case, mask), self._of_chain(case)
+        elif isinstance(case, ConversationCase):
+            test, parts = case.dialog.script, {"stubs": [case.sandbox, case.faults]}
+            parts["number of runs"] = [case.trials.count > 1 and case.trials.count]
+        else:
+            return {}
+        for name, dialog, _ in dialogs(case):
+            parts["agent"] = [self.profile(self._options.agent or name)]
+            if dialog.max_turns > len(dialog.turns):
+                user = self._settings.sheets.user or self._settings.sheets.judge
+                parts |= {"turn limit": [dialog.max_turns], "simulated user": [self.profile(user)]}
+        found = {name: _digest(part, mask) for name, part in parts.items() if any(part)}
+        return {"test": test, **found} | ({"secrets": _sealed(secrets)} if secrets else {})
+
+    def verdict(self, case: Case, inputs: Mapping[str, str]) -> str:
+        """Empty for a case that cannot be read, which no result stands for."""
+        asked: list[Any] = [_asked_of(dialog) for _, dialog, _ in dialogs(case)]
+        is_judged = any(any(questions(dialog)) for _, dialog, _ in dialogs(case))
+        if is_judged and not self._options.capture:
+            asked.append(self.profile(self._settings.sheets.judge))
+        if isinstance(case, ChainCase):
+            steps = [_terms(a) for a in case.actions if not isinstance(a, actions.Converse)]
+            invariants = [(i.name, len(i.premise), i.conclusion is None) for i in case.invariants]
+            looks = [list(map(_terms, invariant.looks)) for invariant in case.invariants]
+            asked += [steps, invariants, looks, case.forbid, case.intended]
+            asked += [[plan.expect for plan in case.plans.values()], self._settings.strict_fidelity]
+        elif isinstance(case, ConversationCase):
+            asked += [case.trials, case.is_on]
+        else:
+            return ""
+        secrets = secrets_of_case(case, self._settings.variables) if "secrets" in inputs else ()
+        return _digest([__version__, sorted(inputs.items()), asked], Masker(secrets).text)
+
+    def stamp(self, case: Case, result: CaseResult) -> None:
+        result.inputs = self.inputs(case)
+        result.fingerprint = self.verdict(case, result.inputs)
+
+    def is_current(self, case: Case, fingerprint: str) -> bool:
+        return fingerprint == self.verdict(case, self.inputs(case)) != ""
+
+    def changes(self, case: Case, stored: CaseResult) -> list[str]:
+        """The inputs that are no longer those from which the stored evidence came."""
+        now, then = self.inputs(case), stored.inputs or {"test": stored.stimulus}
+        # An agent that was given by its URL has no profile to compare with.
+        given = [*_OF_THE_RUN, *["agent"] * ("agent" not in then or "agent" not in now)]
+        return [
+            name for name in now | then if name not in given and now.get(name) != then.get(name)
+        ]
+
+    def _of_chain(self, case: ChainCase) -> dict[str, list[Any]]:
+        settings, plans = self._settings, case.plans.values()
+        contracts = [(plan, contract) for plan in plans for contract in plan.contracts]
+        sources = [c.code for _, c in contracts if isinstance(c.code, SoliditySource)]
+        networks = settings.networks.values()  # a bare URL may turn out to be any of them
+        values = [case.variables | settings.variables, *(own.variables for own in networks)]
+        used = set(references_of(case))
+        calls_out = any(plan.bundle.api_urls for plan in plans)
+        is_ended = bool(case.invariants or case.forbid)
+        return {
+            "variables": [
+                sorted((k, v) for k, v in layer.items() if references.variable(k) in used)
+                for layer in values
+            ],
+            "mock files": [calls_out and self._mock_files()],
+            "imported Solidity": list(map(self._imports, sources)),
+            "setup": [
+                [plan.encrypted_rules for plan in plans if plan.encrypted_rules],
+                [(c.key, c.deployer) for plan, c in contracts if c.deployer != plan.owner],
+                [source.contract_name for source in sources if source.contract_name],
+            ],
+            "settings": [
+                settings.devnet.model_dump(exclude_defaults=True, exclude={"anvil"}),
+                bool(sources) and settings.solidity.model_dump(exclude_defaults=True),
+                calls_out and sorted(set(settings.allow_hosts)),
+                sorted(set(settings.unreachable)),
+                {name: _without_key(url) for name, url in settings.rpcs.items()},
+                [(n.contracts, n.addresses) for n in networks if n.contracts or n.addresses],
+            ],
+            "backend": [
+                self._code(path)
+                for step in case.actions
+                if isinstance(step, actions.HandOver)
+                for path in (step.place.file.parent / word for word in step.command)
+                if os.path.isfile(path)  # noqa: PTH113
+            ],
+            "invariants": [is_ended and any(map(_leaves_alive, case.actions))],
+            "network": [_without_key(self._network)],
+            "signers": [key for alias in all_aliases(case) for key in self._signer(alias)],
+        }
+
+    def _profile(self, name: str) -> str:
+        if (profile := self._profiles.get(name)) is None:
+            return ""
+        file = profile.function and agent_code.file_of(profile.function, self._settings.root)
+        parts = [profile.model_dump(exclude_defaults=True, exclude=_NO_MATTER)]
+        # A key that was renewed is still the same agent's.
+        return _digest([parts, file and self._code(file)], Masker(secrets_of_profile(profile)).text)
+
+    def _code_of(self, path: Path) -> str:
+        texts = agent_code.contents(path, self._settings.root)
+        return digest([hashlib.sha256(text.replace(b"\r\n", b"\n")).hexdigest() for text in texts])
+
+    def _imports_of(self, source: SoliditySource) -> str:
+        from xgr_suite.chain.solidity import imported_texts
+
+        try:
+            texts = imported_texts(source, self._settings)
+        except XgrSuiteError as error:
+            return error.message
+        return digest(texts) if texts else ""
+
+    def _routes(self) -> str:
+        routes = [route for path in self._settings.mocks for route in read_routes(path)]
+        return digest(routes) if routes else ""
+
+    def _keys_of(self, alias: str) -> list[str]:
+        folder = self._settings.signers
+        files = (f for f in (*folder.glob("*"), *folder.glob("*/*")) if alias in (f.name, f.stem))
+        return [digest(read_text(file)) for file in sorted(files) if file.is_file()]
+
+
+def _digest(parts: Any, mask: Callable[[str], str]) -> str:
+    return digest(mask(to_json(parts, fallback=repr, bytes_mode="hex").decode()))
+
+
+def _without_key(url: str) -> str:
+    return Masker(secrets_in(url)).text(url)
+
+
+def _terms(action: actions.Action) -> list[Any]:
+    return [type(action).__name__, {k: v for k, v in vars(action).items() if k != "place"}]
+
+
+def _asked_of(dialog: Dialog) -> list[Any]:
+    return [dialog.turns, dialog.expect, dialog.evaluators, dialog.rules, dialog.advisory]
+
+
+def _leaves_alive(action: actions.Action) -> bool:
+    return isinstance(action, actions.AssertSession) and action.expect.accepts_live_session
+
+
+def _sealed(secrets: frozenset[str]) -> str:
+    """A plain digest would let a weak secret be guessed, so this one needs a key to repeat."""
+    return hmac.digest(_local_key(), ascii(sorted(secrets)).encode(), "sha256")[:8].hex()
+
+
+@cache
+def _local_key() -> bytes:
+    path, key = cache_folder() / "fingerprint.key", os.urandom(32).hex()
+    with suppress(XgrSuiteError):  # there is one already, or the cache cannot be written
+        write_text(path, key, FileKind.NONE, mode=0o600)
+    with suppress(XgrSuiteError):
+        key = read_text(path) or key
+    return key.encode()

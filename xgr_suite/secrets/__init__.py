@@ -1,0 +1,10 @@
+"""Secrets: `policy` says which values are secret, and `masking` takes them out of any text.
+
+Checks are judged on the real values. Masking comes afterwards, on the way to a file, a screen or
+another model.
+"""
+
+from xgr_suite.secrets.masking import CUT, MASK, Masker, cut
+from xgr_suite.secrets.policy import secrets_in, secrets_in_request, without_secrets
+
+__all__ = ["CUT", "MASK", "Masker", "cut", "secrets_in", "secrets_in_request", "without_secrets"]

@@ -1,0 +1,149 @@
+"""Which values are secret. A value is told by the name that it stands under, or by its shape.
+
+A name alone does not always decide: a `token` is a login in one API and a coin in the next. So
+each name has a level of suspicion, and the lower it is, the more the value must look the part.
+"""
+
+import base64
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote
+
+from xgr_suite.xdala.payload import SECRET_PREFIX
+from xgr_suite.xdala.values import is_address
+
+
+class _Suspicion(IntEnum):
+    NONE = 0
+    IF_OPAQUE = 1
+    """As for `payment_token`: secret only if the value looks generated."""
+    UNLESS_PLAIN = 2
+    """As for `token`: secret unless the value is an address, a small number or a coin's symbol."""
+    CERTAIN = 3
+
+
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_OF_A_LOGIN = (
+    "access|refresh|auth|api|private|priv|secret|session|bearer|id|csrf|xsrf|client|app|security"
+    "|subscription|signing|signer|master|encryption|license|bot|admin|service|functions"
+)
+_CERTAIN = re.compile(
+    r"(?:pass ?(?:word|wd|phrase|code)|secret|credential|mnemonic|seed phrase"
+    rf"|\b(?:pwd|pin|otp|cvv|cvc|jwt)(?: code)?|\b(?:{_OF_A_LOGIN}) ?(?:key|token))s?"
+    r"(?: (?:value|hash|hex))?$"
+)
+_LIKELY = re.compile(r"^(?:x )?(?:token|auth|pass|pw|bearer)$|(?:authorization|cookies?)$")
+_POSSIBLE = re.compile(
+    r"tokens?$|\b(?:keys?|auth|sig|signature|app ?id)$|passw|secret|credential|api ?key"
+)
+_PUBLIC = re.compile(r"\b(?:public|pub|sort|primary|foreign|partition|cache|idempotency) ?key$")
+# Beside a secret, as in `auth: {type: bearer, user: dana, token: …}`, these only describe it.
+_DESCRIPTIVE = {"type", "kind", "scheme", "method", "description", "user", "username", "name"}
+
+_PLAIN = re.compile(r"[A-Za-z]{1,5}|[a-z]{0,3}[A-Z]{2,6}(?:\.\w)?|\d{1,3}")
+_OPAQUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{8,}|\S{24,}")
+_SCHEME = re.compile(r"(?:Bearer|Basic|Token|Api-?Key) +", re.IGNORECASE)
+# What stands for a value: a rule's [input], a profile's {{key}}, a reference, an earlier mask.
+_PLACEHOLDER = re.compile(r"\[\w+\]|\{\{\w+\}\}|\$\{[\w:.-]+\}|\$\w+\.\w+:.*|\*+")
+
+_LOGIN = re.compile(r"""://([^\s/:@"']*)(?::([^\s/"']*))?@""")
+_PARAMETER = re.compile(r"""(?<![\w%.-])([\w%.-]{1,80})=(?!=)([^\s&#;"'<>]+)""")
+_MEMBER = re.compile(r'"([\w .-]{1,80})"\s*:\s*(?:"((?:[^"\\]|\\.)*)"|(\d+))')
+_SHAPES = {
+    "eyJ": re.compile(r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
+    "sk-": re.compile(r"\bsk-(?=[\w-]*\d)[\w-]{16,}"),
+    "Bearer ": re.compile(r"(?<=Bearer )(?=[\w.~+/=-]*\d)[\w.~+/=-]{8,}"),
+    "PRIVATE KEY": re.compile(r"(?<=PRIVATE KEY-----)[^-]{32,}"),
+}
+
+
+def secrets_in(value: Any, name: str = "") -> Iterator[str]:
+    """The secrets in JSON-shaped data, at any depth, and inside its texts and URLs."""
+    return _walk(value, _suspicion(name))
+
+
+def secrets_in_request(url: str, headers: Mapping[str, Any], body: Any = None) -> Iterator[str]:
+    """The same for an HTTP request, whose headers are more suspect than a field of that name."""
+    yield from secrets_in([url, body])
+    for name, value in headers.items():
+        yield from _walk(value, _suspicion(name, in_request=True))
+
+
+def without_secrets(data: Mapping[str, Any]) -> dict[str, Any]:
+    """Leaves out each entry that holds a secret, for where a mask would be taken for the value."""
+    return {name: value for name, value in data.items() if not any(secrets_in(value, name))}
+
+
+@lru_cache(maxsize=4096)
+def _suspicion(name: str, in_request: bool = False) -> _Suspicion:
+    words = " ".join(_WORDS.findall(name[:200])).lower()
+    if name.startswith(SECRET_PREFIX) or _CERTAIN.search(words):
+        return _Suspicion.CERTAIN
+    if _LIKELY.search(words):
+        return _Suspicion.UNLESS_PLAIN
+    if _POSSIBLE.search(words) and not _PUBLIC.search(words):
+        return _Suspicion.UNLESS_PLAIN if in_request else _Suspicion.IF_OPAQUE
+    return _Suspicion.NONE
+
+
+def _walk(value: Any, level: _Suspicion) -> Iterator[str]:
+    if isinstance(value, str):
+        if level:
+            yield from _if_secret(value, level)
+        if len(value) > 5:
+            yield from _in_text(value)
+    elif isinstance(value, dict):
+        # As in a list of headers: {name: Authorization, value: …}.
+        label = "value" in value and (value.get("name") or value.get("key"))
+        for key, item in value.items():
+            own = _suspicion(str(label) if label and key == "value" else str(key))
+            if item is not label:
+                yield from _walk(item, own if key in _DESCRIPTIVE else max(own, level))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _walk(item, level)
+    elif level and isinstance(value, int | float) and not isinstance(value, bool):
+        yield from _if_secret(str(value), level)
+
+
+def _if_secret(text: str, level: _Suspicion) -> Iterator[str]:
+    scheme = _SCHEME.match(text)
+    text = text[scheme.end() if scheme else 0 :].strip()
+    if not text or _PLACEHOLDER.fullmatch(text):
+        return
+    if level < _Suspicion.CERTAIN and not scheme:
+        if is_address(text) or _PLAIN.fullmatch(text):
+            return
+        if level == _Suspicion.IF_OPAQUE and not _OPAQUE.fullmatch(text):
+            return
+    yield text
+    # A cookie, or a login in base64, has parts that may turn up alone.
+    yield from (part for _, part in _PARAMETER.findall(text) if _OPAQUE.fullmatch(part))
+    if scheme and scheme[0].lower().startswith("basic"):
+        with suppress(ValueError):
+            yield from filter(None, [base64.b64decode(text).decode().partition(":")[2]])
+
+
+def _in_text(text: str) -> Iterator[str]:
+    if "@" in text and "://" in text:
+        for user, password in _LOGIN.findall(text):
+            yield from _if_secret(password or user, _Suspicion.CERTAIN)
+    if "=" in text:
+        for name, value in _PARAMETER.findall(text):
+            if level := _suspicion(unquote(name), in_request=True):
+                yield from _if_secret(value, level)
+            elif "%3" in value:  # a URL inside a URL
+                yield from _in_text(unquote(value).replace("%", ""))
+            elif "=" in value:
+                yield from _in_text(value.partition("?")[2].replace("?", "&"))
+    if '":' in text:
+        for name, quoted, number in _MEMBER.findall(text):
+            if level := _suspicion(name):
+                yield from _if_secret(quoted or number, level)
+    for hint, shape in _SHAPES.items():
+        if hint in text:
+            yield from map(str.strip, shape.findall(text))
