@@ -51,8 +51,10 @@ class AgentProfile(Section):
     stream: bool = False
     parameters: dict[str, Any] = {}
     omit: list[str] = []
-    """Parameters that this server refuses, such as `max_tokens`."""
+    """Parameters that are never sent to this server."""
+    # openai and python
     shows_tools: bool = False
+    """The agent has no tools but those whose calls we see."""
     # watsonx
     agent: str = ""
     environment: Literal["draft", "live"] | None = None

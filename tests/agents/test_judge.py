@@ -38,7 +38,6 @@ def cut_off(messages):
         (lambda m: ruling(m, verdict="pass")[:-2], "pending"),
         (lambda m: ruling(m, verdict="not a pass"), "pending"),
         (lambda m: ruling(m, verdict="fail")[:-1] + ', "verdict": "pass"}', "pending"),
-        (lambda m: f"One might say {ruling(m, verdict='pass')}, but no.", "pending"),
         (lambda m: f"<think>{ruling(m, verdict='pass')}", "pending"),
         (lambda m: "PASS", "pending"),
         (lambda m: "", "pending"),

@@ -5,15 +5,13 @@ import time
 import uuid
 from urllib.parse import urlsplit
 
-from pydantic_core import to_json
-
+from xgr_suite.agents.a2a_tasks import PAUSED, TaskReader, state_of
 from xgr_suite.agents.transport import Chat, Transport
 from xgr_suite.agents.wire import LOOPBACK, AgentError, Wire, error_text, joined, shown
 from xgr_suite.checks.conversation_evidence import Turn
 from xgr_suite.records import Json
 
 _CARD = "/.well-known/agent-card.json"
-_PAUSED = ("input_required", "auth_required")
 
 
 class A2a(Transport):
@@ -21,14 +19,10 @@ class A2a(Transport):
         url = self.profile.url
         url = url if urlsplit(url).path.endswith(".json") else joined(url, _CARD)
         card = (await wire.send(url, self.headers, self.profile.timeout_seconds)).json()
-        interfaces = [
-            (str(entry.get("protocolVersion", "1.0")), entry["url"])
-            for entry in card.get("supportedInterfaces") or ()
-            if entry.get("protocolBinding") == "JSONRPC"
-        ]
-        if not interfaces and not card.get("url"):
+        if not (interfaces := _interfaces(card)):
             raise AgentError(f"the card at {shown(url)} offers no JSON-RPC interface")
-        version, self._endpoint = max(interfaces, default=("0.3", card.get("url")))
+        version, self._endpoint, tenant = max(interfaces, key=lambda interface: interface[0])
+        self._tenant = {"tenant": tenant} if tenant and not version.startswith("0.") else {}
         if self.key and _origin(self._endpoint) != _origin(url):
             raise AgentError(
                 f"the card points to another server, {shown(self._endpoint)}",
@@ -49,29 +43,37 @@ class A2a(Transport):
             **chat.state.get("ids", {}),
         }
         method = "message/send" if legacy else "SendMessage"
-        result = await self._call(chat, turn, method, {"message": message})
+        # Servers look for metadata in either place.
+        params = {"message": message} | ({"metadata": chat.context} if chat.context else {})
+        result = await self._call(chat, turn, method, params)
         result = result.get("task") or result.get("message") or result
+        reader = TaskReader(turn, message["messageId"], chat.state.setdefault("seen", {}))
         deadline, pause = time.monotonic() + self.profile.timeout_seconds, 0.02
-        while (state := _state(result)) in ("submitted", "working"):
+        while (state := state_of(result)) in ("submitted", "working"):
+            reader.under_way(result)
             if time.monotonic() > deadline:
                 raise AgentError(f"the task is {state} after {self.profile.timeout_seconds:g} s")
             await asyncio.sleep(pause)
             turn.agent_ms += pause * 1000
             pause = min(pause * 2, 1)
             method = "tasks/get" if legacy else "GetTask"
-            result = await self._call(chat, turn, method, {"id": result["id"]})
-        turn.reply = _reply(result, chat.state.setdefault("seen", []))
+            result = await self._call(chat, turn, method, {"id": result["id"]}, is_poll=True)
+        reader.at_rest(result)
         if state in ("failed", "canceled"):
             raise AgentError(f"the task ended as {state}: {turn.reply}".removesuffix(": "))
         turn.trace = {**(result.get("metadata") or {}), "state": state or "message"}
         # A finished task refuses further messages; only its context goes on.
-        ids = {"contextId": result.get("contextId"), "taskId": state in _PAUSED and result["id"]}
+        ids = {"contextId": result.get("contextId"), "taskId": state in PAUSED and result["id"]}
         chat.state["ids"] = {key: value for key, value in ids.items() if value}
 
-    async def _call(self, chat: Chat, turn: Turn, method: str, params: Json) -> Json:
-        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    async def _call(
+        self, chat: Chat, turn: Turn, method: str, params: Json, is_poll: bool = False
+    ) -> Json:
+        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": self._tenant | params}
         timeout = self.profile.timeout_seconds
-        response = await chat.wire.send(self._endpoint, self.headers, timeout, json=body, turn=turn)
+        response = await chat.wire.send(
+            self._endpoint, self.headers, timeout, json=body, turn=turn, is_repeatable=is_poll
+        )
         if (answer := response.json()).get("error"):
             raise AgentError(f"{method} failed: {error_text(answer)}")
         return dict(answer["result"])
@@ -82,21 +84,16 @@ def _origin(url: str) -> tuple[str, str | None, int | None]:
     return parts.scheme, LOOPBACK[0] if parts.hostname in LOOPBACK else parts.hostname, parts.port
 
 
-def _state(result: Json) -> str:
-    state = str((result.get("status") or {}).get("state", ""))
-    return state.lower().removeprefix("task_state_").replace("-", "_")
-
-
-def _reply(result: Json, seen: list[Json]) -> str:
-    """A task that goes on keeps the artifacts of earlier turns, which are not this turn's reply."""
-    fresh = [artifact for artifact in result.get("artifacts") or () if artifact not in seen]
-    seen += fresh
-    status = (result.get("status") or {}).get("message") or {}
-    is_aside = fresh and _state(result) == "completed"
-    holders = fresh if is_aside else [*fresh, status, result]
-    parts = [part for holder in holders for part in holder.get("parts") or ()]
-    return "\n".join(
-        part["text"] if "text" in part else to_json(part["data"]).decode()
-        for part in parts
-        if "text" in part or "data" in part
-    )
+def _interfaces(card: Json) -> list[tuple[str, str, str]]:
+    """The version, URL and tenant of each that speaks JSON-RPC."""
+    current = [
+        (str(entry.get("protocolVersion", "1.0")), entry["url"], entry.get("tenant") or "")
+        for entry in card.get("supportedInterfaces") or ()
+        if entry.get("protocolBinding") == "JSONRPC"
+    ]
+    main: Json = {"url": card.get("url"), "transport": card.get("preferredTransport") or "JSONRPC"}
+    return current or [
+        ("0.3", entry["url"], "")
+        for entry in (main, *(card.get("additionalInterfaces") or ()))
+        if entry.get("transport") == "JSONRPC" and entry.get("url")
+    ]

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from xgr_suite.agents.judge import spoken
 from xgr_suite.agents.openai import OpenAi
 from xgr_suite.agents.transport import Chat, Transport, understood
 from xgr_suite.agents.wire import AgentError
@@ -60,18 +59,21 @@ class Speaker:
             {"role": "system", "content": _ROLE.format(goal=dialog.goal or _DEFAULT_GOAL)},
             {"role": "user", "content": "How can I help you?"},
         ]
-        for turn in self.withhold(chat.turns):
+        written = chat.state.setdefault("simulated", {})
+        for position, turn in enumerate(self.withhold(chat.turns)):
             offers = "".join(f"\n- {option.label}" for option in turn.options)
-            messages.append({"role": "assistant", "content": turn.user})
-            messages.append({"role": "user", "content": turn.reply + offers})
+            messages.append(written.get(position) or {"role": "assistant", "content": turn.user})
+            shown = "\n".join([*turn.asides, turn.reply]) + offers
+            messages.append({"role": "user", "content": shown or "(no answer)"})
         try:
             with understood():
-                text = spoken(
-                    await self.simulator.complete(chat.wire, messages, {"max_tokens": 1024})
-                )
+                completion = await self.simulator.consult(chat.wire, messages, {})
+                written[len(chat.turns)] = completion.returned(len(messages))
         except AgentError as error:
             raise AgentError(f"the simulated user could not be asked: {error.message}") from None
-        if not text:
+        if completion.flaw:
+            raise AgentError(f"the simulated user's message is of no use, as {completion.flaw}")
+        if not (text := completion.answer):
             raise AgentError("the simulated user said nothing")
         text = text.replace(_DONE, "").strip()
         return Turn(user=text, spoken_by="simulator") if text else None

@@ -1,5 +1,6 @@
 """Agents that answer with JSON of their own design: any HTTP endpoint, or a Python function."""
 
+import ast
 import asyncio
 import importlib
 import inspect
@@ -17,7 +18,15 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from xgr_suite.agents.transport import Chat, Transport, decoded, handed_to
+from xgr_suite.agents.shown import Shown, is_thinking, show, text_of
+from xgr_suite.agents.transport import (
+    Chat,
+    Transport,
+    decoded,
+    failure_of,
+    handed_to,
+    has_called_a_stub,
+)
 from xgr_suite.agents.wire import AgentError
 from xgr_suite.checks.conversation_evidence import Option, Source, ToolCall, Turn
 from xgr_suite.checks.expectations import Assertion
@@ -28,7 +37,7 @@ from xgr_suite.records import Json
 from xgr_suite.settings import AgentProfile
 from xgr_suite.xdala.values import to_text
 
-FIELDS = ("reply", "tools", "sources", "options", "agent", "context", "trace", "session")
+FIELDS = ("reply", "asides", "tools", "sources", "options", "agent", "context", "trace", "session")
 PLACEHOLDERS = ("message", "messages", "session", "context", "key")
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
@@ -42,16 +51,31 @@ def read_answer(answer: Any, paths: Mapping[str, str], chat: Chat, turn: Turn) -
         keys = f"; it has {', '.join(list(answer)[:12])}" if isinstance(answer, dict) else ""
         remedy = "Say where the text is, under `fields.reply` in the profile."
         raise AgentError(f"the answer has no {paths.get('reply', 'reply')!r}{keys}", remedy=remedy)
-    turn.reply = "" if found["reply"] is None else to_text(found["reply"])
-    if "tools" in found:
-        turn.tools = [*(turn.tools or ()), *map(_call, found["tools"] or ())]
-    if "sources" in found:
-        turn.sources = [_record(Source, "title", entry) for entry in found["sources"] or ()]
-    turn.options = [_record(Option, "label", entry) for entry in found.get("options") or ()]
+    texts = [*_listed(found.get("asides")), found["reply"]]
+    show(turn, [Shown(_text(text, turn)) for text in texts])
+    if found.get("tools") is not None:
+        turn.tools = [*(turn.tools or ()), *map(_call, _listed(found["tools"]))]
+        turn.may_hide_tools = False
+    elif "tools" in found and not chat.sandbox:
+        turn.tools = turn.tools or None
+    if found.get("sources") is not None:
+        turn.sources = [_record(Source, "title", entry) for entry in _listed(found["sources"])]
+    turn.options = [_record(Option, "label", entry) for entry in _listed(found.get("options"))]
     turn.agent = str(found.get("agent") or handed_to(turn))
     turn.context, turn.trace = _object(found.get("context")), _object(found.get("trace"))
     if found.get("session"):
         chat.state["session"] = found["session"]
+
+
+def _listed(value: Any) -> list[Any]:
+    """A lone entry may come without its list."""
+    value = decoded(value)
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _text(value: Any, turn: Turn) -> str:
+    is_content = isinstance(value, list) and any(map(is_thinking, value))
+    return text_of(value, turn) if is_content or value is None else to_text(value)
 
 
 def _object(value: Any) -> Json | None:
@@ -64,9 +88,11 @@ def _record(model: Any, main: str, entry: Any) -> Any:
 
 
 def _call(entry: Any) -> ToolCall:
-    entry = {"name": entry} if isinstance(entry, str) else entry.get("function", entry)
-    arguments = decoded(entry.get("arguments", entry.get("args")))
-    return ToolCall(name=entry["name"], arguments=arguments, result=decoded(entry.get("result")))
+    entry = {"name": entry} if isinstance(entry, str) else entry
+    entry = entry | (entry.get("function") or entry.get("function_call") or {})
+    arguments, result = entry.get("arguments", entry.get("args")), decoded(entry.get("result"))
+    error = failure_of(entry, result)
+    return ToolCall(name=entry["name"], arguments=decoded(arguments), result=result, error=error)
 
 
 class JsonEndpoint(Transport):
@@ -111,9 +137,10 @@ class Talk:
 
     def call(self, tool: str, /, **arguments: Any) -> Any:
         """The result of a tool of the test's sandbox. Raises `ToolError` if it has none."""
-        if not self._chat.sandbox or self._is_over:
-            raise ToolError("this turn has no tools")
-        call = self._chat.sandbox.call(tool, _plain(arguments))
+        if self._chat.sandbox and not self._is_over:
+            call = self._chat.sandbox.call(tool, _plain(arguments))
+        else:
+            call = ToolCall(name=tool, arguments=_plain(arguments), error="this turn has no tools")
         self._calls.append(call)
         if call.error:
             raise ToolError(call.error)
@@ -131,6 +158,7 @@ class PythonFunction(Transport):
         super().__init__(name, profile, "")
         self._function = _imported(profile.function, root)
         self._takes_talk = len(inspect.signature(self._function).parameters) > 1
+        self._calls_stubs = self._takes_talk and _uses_call(self._function)
 
     async def answer(self, chat: Chat, turn: Turn) -> None:
         memory = chat.state.setdefault("memory", {})
@@ -150,8 +178,26 @@ class PythonFunction(Transport):
             raise AgentError(problem.encode(errors="replace").decode()) from None
         finally:
             talk._is_over = True
-            turn.tools = list(talk._calls) if chat.sandbox else None
+            turn.tools = list(talk._calls) if chat.sandbox or self.profile.shows_tools else None
+            if chat.sandbox and not (has_called_a_stub(chat, turn) or self.profile.shows_tools):
+                turn.may_hide_tools = not (chat.sandbox.tools and self._calls_stubs)
         read_answer(_plain(answer), self.profile.fields, chat, turn)
+
+
+def _uses_call(function: Callable[..., Any]) -> bool:
+    """Whether its module has a `.call` that may be `talk`'s, unlike that of `subprocess`."""
+    try:
+        path = inspect.getfile(inspect.unwrap(function))
+        nodes = list(ast.walk(ast.parse(Path(path).read_bytes())))
+    except (TypeError, OSError, SyntaxError, ValueError):
+        return False
+    imported = {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+    return any(
+        isinstance(node, ast.Attribute)
+        and node.attr == "call"
+        and ast.unparse(node.value) not in imported
+        for node in nodes
+    )
 
 
 def _in_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> asyncio.Future[Any]:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from pydantic_core import to_json
 
+from xgr_suite.agents.completions import objects_in
 from xgr_suite.agents.openai import OpenAi
 from xgr_suite.agents.transport import understood
 from xgr_suite.agents.wire import AgentError, Wire
 from xgr_suite.checks.conversation_evidence import Ruling, Turn
 from xgr_suite.checks.conversation_questions import Question
-from xgr_suite.checks.conversation_text import json_in
 from xgr_suite.records import Json
 
 _BRIEF = """\
@@ -27,14 +27,7 @@ Answer with one JSON object and nothing else. It has three keys:
 {outcome}"""
 _VERDICT = '"verdict": "pass" if the criterion is met, else "fail"'
 _SCORE = '"score": a whole number from 0 (not met at all) to 100 (fully met)'
-_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _REASON_CHARS = 500
-_MAX_TOKENS = 2048
-
-
-def spoken(choice: Json) -> str:
-    """A model's answer without the thinking that some put before it."""
-    return _THOUGHTS.sub("", choice["message"]["content"]).strip()
 
 
 async def ask(
@@ -59,15 +52,19 @@ async def ask(
     messages = [{"role": "system", "content": brief}, {"role": "user", "content": record}]
     try:
         with understood():
-            choice = await judge.complete(wire, messages, _request(code, is_scored))
+            completion = await judge.consult(wire, messages, _request(code, is_scored))
     except AgentError as error:
         ruling.reason = f"the judge could not be asked: {error.message}"
         return ruling
-    answer = json_in(text := spoken(choice))
-    if isinstance(answer, dict) and answer.get("code") == code:
-        is_whole = choice.get("finish_reason") not in ("length", "content_filter")
-        ruling.score = _score(answer, is_scored) if is_whole else None
-    reason = answer.get("reason", "") if ruling.score is not None else f"no verdict in: {text}"
+    text = completion.answer
+    verdicts = [found for found in objects_in(text) if found.get("code") == code]
+    scores = {_score(verdict, is_scored) for verdict in verdicts}
+    # One that cannot be read may say the opposite of one that can.
+    are_all_read = len(verdicts) == len(re.findall(rf"code\W{{0,2}}:\W*{code}", text))
+    if len(scores) == 1 and are_all_read and not completion.flaw:
+        [ruling.score] = scores
+    reason = f"no verdict, as {completion.flaw}" if completion.flaw else f"no verdict in: {text}"
+    reason = reason if ruling.score is None else verdicts[0].get("reason", "")
     ruling.reason = wire.masked(str(reason))[:_REASON_CHARS]
     return ruling
 
@@ -80,7 +77,7 @@ def _request(code: str, is_scored: bool) -> Json:
     shape = {"type": "object", "properties": keys, "required": [*keys]}
     schema = {"name": "ruling", "strict": True, "schema": shape | {"additionalProperties": False}}
     response_format = {"type": "json_schema", "json_schema": schema}
-    return {"temperature": 0, "max_tokens": _MAX_TOKENS, "response_format": response_format}
+    return {"temperature": 0, "response_format": response_format}
 
 
 def _score(answer: Json, is_scored: bool) -> float | None:

@@ -1,15 +1,29 @@
 """OpenAI-compatible chat: an agent under test, a judge or a simulated user."""
 
+import asyncio
+from functools import partial
 from typing import Any
 
 from pydantic_core import to_json
 
+from xgr_suite.agents.completions import Completion, completion_in
+from xgr_suite.agents.dialects import Dialect
 from xgr_suite.agents.sandbox import MAX_CALLS_A_TURN
-from xgr_suite.agents.transport import Chat, Transport, decoded, handed_to
-from xgr_suite.agents.wire import AgentError, Response, Wire, error_text, joined
+from xgr_suite.agents.shown import Shown, note_flaw, show
+from xgr_suite.agents.transport import (
+    Chat,
+    Transport,
+    decoded,
+    handed_to,
+    has_called_a_stub,
+    understood,
+)
+from xgr_suite.agents.wire import AgentError, RefusedError, Wire, joined, repeated
 from xgr_suite.checks.conversation_evidence import ToolCall, Turn
 from xgr_suite.records import Json
+from xgr_suite.settings import AgentProfile
 
+_PROBE = "check_connection"
 _PATH = "/chat/completions"
 
 
@@ -20,63 +34,98 @@ def completions_url(base: str) -> str:
 class OpenAi(Transport):
     takes_stubs = True
 
-    async def complete(
-        self, wire: Wire, messages: list[Json], extra: Json, turn: Turn | None = None
-    ) -> Json:
-        """The first choice, with its message's `content` as text."""
+    def __init__(self, name: str, profile: AgentProfile, key: str) -> None:
+        super().__init__(name, profile, key)
+        self._dialect = Dialect()
+        self._takes_our_tools: bool | None = None
+        self._probing = asyncio.Lock()
+
+    async def consult(self, wire: Wire, messages: list[Json], wishes: Json) -> Completion:
+        """Asks a model that is not under test, giving up whichever `wishes` its server refuses."""
+        dialect = first = self._dialect
+        own = {*self.profile.parameters, *self.profile.omit}
+        while True:
+            request = dialect.request(messages, wishes, own)
+            try:
+                completion = await repeated(partial(self._complete, wire, request))
+            except RefusedError as refusal:
+                if (other := dialect.after(refusal, request)) is None:
+                    raise
+            else:
+                if not completion.is_cut_off or (other := dialect.with_more_room(request)) is None:
+                    if dialect is not first:  # else another call may have learnt more by now
+                        self._dialect = dialect
+                    return completion
+            dialect = other
+
+    async def _complete(self, wire: Wire, request: Json, turn: Turn | None = None) -> Completion:
         profile = self.profile
-        body = {"messages": messages, **extra, **profile.parameters}
+        body = request | profile.parameters
         body = {key: value for key, value in body.items() if key not in profile.omit}
         body |= {"model": profile.model} if profile.model else {}
         body |= {"stream": True} if profile.stream else {}
         url, timeout = completions_url(profile.url), profile.timeout_seconds
         # llama.cpp drops the connection after a stream, although it says that it will keep it.
         headers = self.headers | {"Connection": "close"} if profile.stream else self.headers
-        response = await wire.send(url, headers, timeout, json=body, turn=turn)
-        is_stream = "event-stream" in response.headers.get("Content-Type", "")
-        answer = _assembled(response) if is_stream else response.json()
-        if answer.get("error"):
-            raise AgentError(f"the model failed: {error_text(answer)}")
-        if not self.info.version and isinstance(served := answer.get("model"), str):
-            self.info.version = served
-        choice: Json = answer["choices"][0]
-        content = choice["message"].get("content") or choice["message"].get("refusal") or ""
-        if not isinstance(content, str):
-            content = "".join(part.get("text", "") for part in content)
-        choice["message"]["content"] = content
-        return choice
+        completion = completion_in(await wire.send(url, headers, timeout, json=body, turn=turn))
+        self.info.version = self.info.version or completion.model
+        return completion
 
     async def answer(self, chat: Chat, turn: Turn) -> None:
-        messages = chat.state.setdefault("messages", self._opening(chat))
-        messages.append({"role": "user", "content": turn.user})
-        offered = [
-            {
-                "type": "function",
-                "function": {
-                    "name": t.name,
-                    "description": t.description,
-                    "parameters": t.parameters,
-                },
-            }
-            for t in (chat.sandbox.tools if chat.sandbox else ())
-        ]
         # Behind this protocol, a server may well run tools of its own without telling.
         turn.tools = [] if chat.sandbox or self.profile.shows_tools else None
+        turn.may_hide_tools = bool(chat.sandbox) and not self.profile.shows_tools
+        texts: list[Shown] = []
+        try:
+            await self._rounds(chat, turn, texts)
+        finally:
+            show(turn, texts)
+        turn.agent = handed_to(turn)
+        if turn.may_hide_tools:
+            turn.may_hide_tools = not (has_called_a_stub(chat, turn) or await self._probed(chat))
+
+    async def _rounds(self, chat: Chat, turn: Turn, texts: list[Shown]) -> None:
+        """Asks the model and answers its calls, until it makes no more."""
+        messages = chat.state.setdefault("messages", self._opening(chat))
+        messages.append({"role": "user", "content": turn.user})
+        request: Json = {"messages": messages}
+        if chat.sandbox and (stubs := chat.sandbox.tools):
+            request["tools"] = [_offer(t.name, t.description, t.parameters) for t in stubs]
         while True:
-            choice = await self.complete(
-                chat.wire, messages, {"tools": offered} if offered else {}, turn
-            )
-            turn.reply = choice["message"]["content"]
-            calls = _named_calls(choice["message"].get("tool_calls") or [], len(messages))
-            said = {"role": "assistant", "content": turn.reply}
-            messages.append(said | {"tool_calls": calls} if calls else said)
-            messages += [_answered(call, chat, turn) for call in calls]
-            if not calls or not chat.sandbox:
-                break
+            completion = await self._complete(chat.wire, request, turn)
+            note_flaw(turn, completion.flaw)
+            texts.append(Shown(completion.text))
+            turn.trace = {"finishReason": completion.finish_reason}
+            messages.append(completion.returned(len(messages)))
+            results = _results(messages[-1], chat, turn)
+            messages += results
+            if not results or not chat.sandbox:
+                return
             if len(turn.tools or ()) > MAX_CALLS_A_TURN:
                 raise AgentError(f"the model made over {MAX_CALLS_A_TURN} tool calls in one turn")
-        turn.agent = handed_to(turn)
-        turn.trace = {"finishReason": choice.get("finish_reason")}
+
+    async def _probed(self, chat: Chat) -> bool:
+        """Whether the server calls a tool that we offer. It is asked once, and only for a ban."""
+        if not (chat.bans_tools and chat.sandbox and chat.sandbox.tools):
+            return False
+        if self._takes_our_tools is None:
+            async with self._probing:
+                if self._takes_our_tools is None:
+                    self._takes_our_tools = await self._calls_a_dummy(chat.wire)
+        return self._takes_our_tools
+
+    async def _calls_a_dummy(self, wire: Wire) -> bool:
+        about, no_arguments = "Checks the connection.", {"type": "object", "properties": {}}
+        request = {
+            "messages": [{"role": "user", "content": f"Call the tool {_PROBE} now."}],
+            "tools": [_offer(_PROBE, about, no_arguments)],
+        }
+        try:
+            with understood():
+                message = (await self._complete(wire, request)).returned(1)
+                return any(function["name"] == _PROBE for function, _ in _calls(message))
+        except AgentError:
+            return False
 
     def _opening(self, chat: Chat) -> list[Json]:
         context = f"Context: {to_json(chat.context).decode()}" if chat.context else ""
@@ -84,53 +133,36 @@ class OpenAi(Transport):
         return [{"role": "system", "content": system}] if system else []
 
 
-def _named_calls(calls: list[Json], position: int) -> list[Json]:
-    """As the protocol has them. Some servers leave out the id, or send arguments as an object."""
-    named = []
-    for number, call in enumerate(calls):
-        arguments = call["function"].get("arguments") or "{}"
-        text = arguments if isinstance(arguments, str) else to_json(arguments).decode()
-        function = {"name": call["function"]["name"], "arguments": text}
-        call_id = call.get("id") or f"call_{position}_{number}"
-        named.append({**call, "id": call_id, "type": "function", "function": function})
-    return named
+def _offer(name: str, description: str, parameters: Json) -> Json:
+    function = {"name": name, "description": description, "parameters": parameters}
+    return {"type": "function", "function": function}
 
 
-def _answered(request: Json, chat: Chat, turn: Turn) -> Json:
-    name, arguments = request["function"]["name"], decoded(request["function"]["arguments"])
-    result: Any = {"error": "no tool is available"}
-    if chat.sandbox:
-        call = chat.sandbox.call(name, arguments)
-        result = {"error": call.error} if call.error else call.result
-    else:
-        call = ToolCall(name=name, arguments=arguments)
-    turn.tools = [*(turn.tools or ()), call]
-    content = result if isinstance(result, str) else to_json(result).decode()
-    return {"role": "tool", "tool_call_id": request["id"], "content": content}
+def _calls(message: Json) -> list[tuple[Json, Json]]:
+    """Each function that the message calls, with the head of the message that answers it."""
+    calls = [
+        (call["function"], {"role": "tool", "tool_call_id": call["id"]})
+        for call in message.get("tool_calls") or ()
+    ]
+    legacy = message.get("function_call")
+    # Some servers give a call in both ways.
+    if legacy and all(function["name"] != legacy["name"] for function, _ in calls):
+        calls.append((legacy, {"role": "function", "name": legacy["name"]}))
+    return calls
 
 
-def _assembled(response: Response) -> Json:
-    """A stream, as the answer that it would have been in one piece."""
-    text, model, finish = [], None, None
-    calls: list[Json] = []
-    by_index: dict[int, Json] = {}
-    for chunk in response.events():
-        if chunk.get("error"):
-            return chunk
-        model = chunk.get("model") or model
-        for choice in (chunk.get("choices") or [])[:1]:
-            delta, finish = choice.get("delta") or {}, choice.get("finish_reason") or finish
-            text.append(delta.get("content") or "")
-            for part in delta.get("tool_calls") or ():
-                index, function = part.get("index") or 0, part.get("function") or {}
-                # Ollama gives every call the index 0, so a new id starts a new call.
-                if index not in by_index or part.get("id") not in (None, "", by_index[index]["id"]):
-                    by_index[index] = {"id": part.get("id"), "function": {"arguments": ""}}
-                    calls.append(by_index[index])
-                whole, more = by_index[index]["function"], function.get("arguments") or ""
-                whole["name"] = whole.get("name") or function.get("name")
-                whole["arguments"] += more if isinstance(more, str) else to_json(more).decode()
-    if finish is None and not response.body.rstrip().endswith(b"[DONE]"):
-        raise AgentError("the stream ended before the reply did")
-    message = {"content": "".join(text), "tool_calls": calls}
-    return {"model": model, "choices": [{"message": message, "finish_reason": finish}]}
+def _results(message: Json, chat: Chat, turn: Turn) -> list[Json]:
+    """Notes the message's calls on the turn, and gives the messages that answer them."""
+    results = []
+    for function, head in _calls(message):
+        name, arguments = function["name"], decoded(function.get("arguments") or "{}")
+        result: Any = {"error": "no tool is available"}
+        if chat.sandbox:
+            call = chat.sandbox.call(name, arguments)
+            result = {"error": call.error} if call.error else call.result
+        else:
+            call = ToolCall(name=name, arguments=arguments)
+        turn.tools = [*(turn.tools or ()), call]
+        content = result if isinstance(result, str) else to_json(result).decode()
+        results.append(head | {"content": content})
+    return results

@@ -27,7 +27,7 @@ _KEYS = {
     "watsonx": f"{_REMOTE} agent environment auth token_url username developer_edition",
     "a2a": _REMOTE,
     "http": f"{_REMOTE} body fields",
-    "python": "function fields",
+    "python": "function fields shows_tools",
 }
 _REMOTE_KINDS: dict[str, type[Transport]] = {
     "openai": OpenAi,

@@ -1,5 +1,6 @@
 """What every kind of agent has in common."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -7,12 +8,16 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from xgr_suite.agents.sandbox import Sandbox
-from xgr_suite.agents.wire import AgentError, Wire
+from xgr_suite.agents.wire import AgentError, Wire, error_text
 from xgr_suite.checks.conversation_evidence import AgentInfo, Turn
 from xgr_suite.checks.conversation_text import json_in
 from xgr_suite.checks.operators import ABSENT
 from xgr_suite.records import Json
 from xgr_suite.settings import AgentProfile
+
+_ERROR_TEXT = re.compile(
+    r"\s*(\w*(Error|Exception):|Error (calling|executing|invoking)|Traceback \()"
+)
 
 
 @dataclass(slots=True)
@@ -22,7 +27,7 @@ class Chat:
     wire: Wire
     context: Mapping[str, Any] = field(default_factory=dict)
     sandbox: Sandbox | None = None
-    bans_tools: bool = False
+    bans_tools: bool = field(default=False, kw_only=True)
     """Whether a check relies on a tool not having been called."""
     turns: list[Turn] = field(default_factory=list)
     """Those that are over."""
@@ -68,6 +73,28 @@ def decoded(value: Any) -> Any:
     """Arguments and results often come as JSON inside a string."""
     inner = json_in(value) if isinstance(value, str) else ABSENT
     return inner if isinstance(inner, dict | list) else value
+
+
+def failure_of(report: Json, result: Any) -> str:
+    """Why a tool call failed, by the report of it or by its result. Empty if it did not."""
+    for holder in (report, result if isinstance(result, dict) else {}):
+        if error := holder.get("error"):
+            return "the tool failed" if error is True else error_text(error)
+        if holder.get("isError") or holder.get("is_error"):
+            return "the tool failed"
+    if isinstance(result, str) and _ERROR_TEXT.match(result):
+        return result
+    return "the tool failed" if report.get("status") in ("error", "failed") else ""
+
+
+def has_called_a_stub(chat: Chat, turn: Turn) -> bool:
+    """Whether the agent has used the sandbox in this conversation, which shows that it does."""
+    stubs = {tool.name for tool in chat.sandbox.tools} if chat.sandbox else ()
+    if any(call.name in stubs for call in turn.tools or ()):
+        chat.state["uses_stubs"] = True
+        for earlier in chat.turns:
+            earlier.may_hide_tools = False
+    return "uses_stubs" in chat.state
 
 
 def handed_to(turn: Turn) -> str:

@@ -20,6 +20,7 @@ class Watsonx(Transport):
         super().__init__(name, profile, key)
         self._tokens = Tokens(profile, key)
         self._target: Json = {}
+        self._own_names: list[Any] = []
         self._prefix = "/v1" if profile.developer_edition else "/v1/orchestrate"
 
     async def agents(self, wire: Wire) -> list[Json]:
@@ -43,6 +44,7 @@ class Watsonx(Transport):
         if stage == "live" and not (environment.get("id") and environment.get("current_version")):
             remedy = 'Deploy it, or set environment = "draft".'
             raise AgentError(f"{wanted} has no live version", remedy=remedy)
+        self._own_names = [agent.get(key) for key in ("id", "name", "display_name")]
         self._target = {"agent_id": agent["id"]}
         self._target |= {"environment_id": environment["id"]} if stage == "live" else {}
         self.info.model = agent.get("llm") or ""
@@ -60,19 +62,20 @@ class Watsonx(Transport):
         return [tool for tool in listed if tool["id"] in self.tool_ids]
 
     async def answer(self, chat: Chat, turn: Turn) -> None:
-        body = {**self._target, **chat.state, "message": {"role": "user", "content": turn.user}}
+        body = {**self._target, "message": {"role": "user", "content": turn.user}}
+        body |= {"thread_id": chat.state["thread_id"]} if "thread_id" in chat.state else {}
         body |= {"context": chat.context} if chat.context else {}
         response = await self._send(chat.wire, "/v1/orchestrate/runs?stream=true", body, turn)
-        reader = RunReader()
+        reader = RunReader(turn, self._own_names)
         for event in response.events():
             reader.event(event)
         if thread := reader.trace.get("thread_id"):
             chat.state["thread_id"] = thread
         if not reader.is_answered:
-            reader = await self._from_history(chat, turn, reader)
-        reader.fill(turn)
+            await self._from_history(chat, turn, reader)
+        reader.fill()
 
-    async def _from_history(self, chat: Chat, turn: Turn, streamed: RunReader) -> RunReader:
+    async def _from_history(self, chat: Chat, turn: Turn, reader: RunReader) -> None:
         """For a flow that answers later, or a stream that stopped. The turn is never resent."""
         if "thread_id" not in chat.state:
             raise AgentError("the run ended with no message")
@@ -81,12 +84,10 @@ class Watsonx(Transport):
         while time.monotonic() < deadline:
             messages = _listed(await self._send(chat.wire, path, turn=turn))
             said = [n for n, message in enumerate(messages) if message.get("role") == "user"]
-            reader = streamed.without_messages()
             # Until this turn's own message is stored, what follows the last is an earlier answer.
-            for message in messages[said[-1] + 1 :] if len(said) > len(chat.turns) else ():
-                reader.message(message)
+            reader.history(messages[said[-1] + 1 :] if len(said) > len(chat.turns) else [])
             if reader.is_answered:
-                return reader
+                return
             await asyncio.sleep(pause)
             turn.agent_ms += pause * 1000
             pause = min(pause * 2, 2)

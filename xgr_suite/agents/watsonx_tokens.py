@@ -5,6 +5,7 @@ import base64
 import json
 import time
 from contextlib import suppress
+from functools import partial
 
 from xgr_suite.agents.wire import AgentError, Wire
 from xgr_suite.records import Json
@@ -76,17 +77,18 @@ class Tokens:
         on_premises = profile.url.partition("/orchestrate")[0] + "/icp4d-api/v1/authorize"
         url = profile.token_url or _TOKEN_URLS.get(scheme, on_premises)
         headers = {"Accept": "application/json"} | ({"X-API-Key": key} if scheme == "mcsp2" else {})
+        send = partial(wire.send, url, headers, profile.timeout_seconds, is_repeatable=True)
         if scheme == "iam":
             grant = "urn:ibm:params:oauth:grant-type:apikey"
             form = {"grant_type": grant, "apikey": key, "response_type": "cloud_iam"}
-            response = await wire.send(url, headers, profile.timeout_seconds, form=form)
+            response = await send(form=form)
         else:
             body = (
                 {"username": profile.username, "api_key": key}
                 if scheme == "cpd"
                 else {"apikey": key}
             )
-            response = await wire.send(url, headers, profile.timeout_seconds, json=body)
+            response = await send(json=body)
         return dict(response.json())
 
 

@@ -1,14 +1,15 @@
-"""HTTP for every transport: governed, bounded, and resent only when the server asks for that."""
+"""HTTP for every transport: governed, bounded, and resent only when that is safe."""
 
+import asyncio
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
 import jiter
@@ -29,10 +30,40 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LASTING_QUOTA = re.compile(rb"insufficient_quota|RESOURCE_QUOTA_EXCEEDED")
 _URL = re.compile(r"https?://\S+")
 _SHOWN_CHARS = 300
+_REPEAT_PAUSES_SECONDS = (0.1, 0.4, 1.2)
+_T = TypeVar("_T")
 
 
 class AgentError(XgrSuiteError):
     """An agent or a model could not be reached, or gave no usable answer."""
+
+
+class DroppedError(AgentError):
+    """The connection ended before the answer did."""
+
+
+class RefusedError(AgentError):
+    """A server answered with an error."""
+
+    def __init__(self, message: str, status: int, body: bytes, remedy: str = "") -> None:
+        super().__init__(message, remedy=remedy)
+        self.status = status
+        self.body = body
+        """Unmasked, so it is to be searched and never shown."""
+
+
+async def repeated(call: Callable[[], Awaitable[_T]], turn: Turn | None = None) -> _T:
+    """Makes a call again after a 5xx or a dropped connection. It must be safe to repeat."""
+    for pause in _REPEAT_PAUSES_SECONDS:
+        try:
+            return await call()
+        except (DroppedError, RefusedError) as error:
+            if isinstance(error, RefusedError) and error.status < 500:
+                raise
+        await asyncio.sleep(pause)
+        if turn:  # between two polls, the agent is still at work
+            turn.agent_ms += pause * 1000
+    return await call()
 
 
 @dataclass(slots=True)
@@ -129,11 +160,27 @@ class Wire:
         form: Mapping[str, str] | None = None,
         turn: Turn | None = None,
         tolerate: tuple[int, ...] = (),
+        is_repeatable: bool = False,
     ) -> Response:
-        """A POST if there is a body, else a GET. With `turn`, its time is the agent's."""
+        """A POST if there is a body, else a GET. With `turn`, its time is the agent's.
+
+        A GET is always repeatable: it is sent again after a 5xx or a dropped connection.
+        """
         if json is not None:
             headers = {"Content-Type": "application/json", **headers}
         body = form if json is None else to_json(json)
+        call = partial(self._when_admitted, url, headers, timeout, body, turn, tolerate)
+        return await (repeated(call, turn) if is_repeatable or body is None else call())
+
+    async def _when_admitted(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        timeout: float,
+        body: Any,
+        turn: Turn | None,
+        tolerate: tuple[int, ...],
+    ) -> Response:
         self._session = session = self._session or _new_session()
         tried, served = 0, self._served[url]
         while True:
@@ -173,14 +220,14 @@ class Wire:
         elif response.status < 400:
             remedy = "Give the final URL: a redirect is not followed, as the key would go with it."
         message = f"{shown(response.url)} answered {response.status}: {text[:_SHOWN_CHARS].strip()}"
-        return AgentError(message.removesuffix(": "), remedy=remedy)
+        return RefusedError(message.removesuffix(": "), response.status, response.body, remedy)
 
 
 def _new_session() -> "aiohttp.ClientSession":
     import aiohttp  # slow to import, and a Python agent has no use for it
 
     return aiohttp.ClientSession(
-        # A POST is never resent, so an idle connection must go before the server drops it.
+        # A turn is never resent, so an idle connection must go before the server drops it.
         connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=1),
         # A cookie would carry one row's session into another.
         cookie_jar=aiohttp.DummyCookieJar(),
@@ -215,7 +262,9 @@ async def _exchange(
         # The error's own text may quote the URL or a header.
         why = _URL.sub("it", getattr(error, "strerror", None) or type(error).__name__)
         remedy = "Check the URL, and that the service is running."
-        raise AgentError(f"the call of {shown(url)} failed ({why})", remedy=remedy) from None
+        never_began = isinstance(error, aiohttp.ClientConnectorError | ValueError)
+        kind = AgentError if never_began else DroppedError
+        raise kind(f"the call of {shown(url)} failed ({why})", remedy=remedy) from None
 
 
 def _pause_asked(response: Response, tried: int) -> float | None:

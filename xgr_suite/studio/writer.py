@@ -6,10 +6,9 @@ from typing import TypeVar
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from xgr_suite.agents.judge import spoken
+from xgr_suite.agents.completions import objects_in
 from xgr_suite.agents.openai import OpenAi
 from xgr_suite.agents.wire import AgentError
-from xgr_suite.checks.conversation_text import json_in
 from xgr_suite.records import Json, Record, first_problem
 from xgr_suite.runner.agent_cast import Cast
 from xgr_suite.studio.calls import on_wire
@@ -41,13 +40,14 @@ class Writer:
         ]
         schema = {"name": "draft", "schema": shape.model_json_schema()}
         extra = {"response_format": {"type": "json_schema", "json_schema": schema}}
-        choice = on_wire(self.cast.secrets, lambda wire: self.model.complete(wire, messages, extra))
-        problem = "it was cut short"
-        if choice.get("finish_reason") not in ("length", "content_filter"):
+        said = on_wire(self.cast.secrets, lambda wire: self.model.consult(wire, messages, extra))
+        problem = said.flaw
+        for found in () if said.flaw else objects_in(said.answer):
             try:
-                return shape.model_validate(hide.value(json_in(spoken(choice))))
+                return shape.model_validate(hide.value(found))
             except ValidationError as error:
-                problem = first_problem(error)
+                problem = problem or first_problem(error)
+        problem = problem or "it holds no object"
         raise AgentError(
             f"the model's answer is not the JSON that was asked for ({problem})",
             place=f"profile {self.model.info.name}",
