@@ -82,7 +82,7 @@ def test_ibms_own_model_takes_every_kind_of_row_whole(project):
 def test_a_row_gives_the_same_verdicts_after_a_round_trip(project):
     expect = {"tools": [{"name": "find", "args": {"id": 7}}], "contains": "open"}
     expect["semantic"] = {"criteria": ["It is kind."]}
-    row = {"id": "r", "turns": ["Hi", "Where?"], "context": {"tier": 1}, "expect": expect}
+    row = {"id": "r", "input": "Where?", "context": {"tier": 1}, "expect": expect}
     sandbox = [{"name": "find", "output": 1}]
     path = suite(project, row, sandbox=sandbox)
     assert ibm("export", path, "--out", "set", "--agent", "orders").code == 0
@@ -92,7 +92,7 @@ def test_a_row_gives_the_same_verdicts_after_a_round_trip(project):
     for number, status in ((7, "passed"), (8, "failed")):
 
         def reply(messages, number=number):
-            return [tool_call("find", {"id": number})] if len(messages) == 4 else "It is open."
+            return [tool_call("find", {"id": number})] if len(messages) == 2 else "It is open."
 
         with chat_server(reply) as agent, chat_server(lambda m: ruling(m, verdict="pass")) as judge:
             before, after = run(path, back, *agent.as_agent, *judge.as_judge).cases
@@ -102,7 +102,7 @@ def test_a_row_gives_the_same_verdicts_after_a_round_trip(project):
 @pytest.mark.parametrize(
     ("change", "wanted", "loss"),
     [
-        ({"max_user_turns": None}, {"goal": "You want it.", "maxTurns": 10}, ""),
+        ({"max_user_turns": None}, {"goal": "You want it.", "maxTurns": 25}, ""),
         ({"max_user_turns": 2, "user_prompts": ["b", "c"]}, {"turns": ["Where?", "b"]}, ""),
         ({"goal_details": [TEXT, CALL | {"arg_matching": {"id": "ignore"}}]}, {"expect": {"contains": "open", "tools": [{"name": "find"}]}}, ""),
         ({"goal_details": [TEXT, CALL | {"arg_matching": {"id": "fuzzy"}}]}, {}, "fuzzy match of id"),

@@ -1,20 +1,24 @@
 """A suite as the ground-truth dataset of IBM's evaluation framework: a JSON file for each row."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 
 from xgr_suite.authoring.drafts import Drafts, json_text
-from xgr_suite.checks.conversation_expectations import Dialog, ExpectedCall
+from xgr_suite.checks.conversation_expectations import Dialog, Expectation, ExpectedCall
 from xgr_suite.checks.conversation_questions import questions
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.cases import ConversationCase
 from xgr_suite.records import Json
+from xgr_suite.studio.ibm_arguments import arguments_of
 from xgr_suite.studio.suites import SuiteFile
+from xgr_suite.xdala.values import to_text
 
-# IBM's matcher takes this for "any arguments".
-ANY_ARGUMENTS = {"IGNORE": None}
 _SUMMARY = "summarize"
+_CARRIED = ("contains", "not_contains", "informational", "tools", "forbidden_tools", "semantic")
 _NO_EQUIVALENT = {
+    "exact": "the exactness of its reply",
+    "case_sensitive": "its sensitivity to case",
     "intent": "the exact match of its intent",
     "disambiguation": "its count of choices",
     "regex": "its pattern",
@@ -55,10 +59,17 @@ def _exported(case: ConversationCase, agent: str, context: Json) -> tuple[Json |
         return None, ["its tool faults" if case.faults else "its pick by position"]
     calls = [call for _, expect in dialog.scopes() for call in expect.tools]
     goals = [_call_goal(call, number, lost) for number, call in enumerate(calls, 1)]
-    goals += _text_goal(dialog, lost)
-    checks = list(_judge_checks(dialog, lost))
-    for _, expect in dialog.scopes():
-        lost += [words for name, words in _NO_EQUIVALENT.items() if getattr(expect, name)]
+    summary = _text_goal(dialog)
+    goals += summary
+    checks = [*([] if summary else _reply_checks(dialog)), *_judge_checks(dialog, lost)]
+    for turn, expect in dialog.scopes():
+        given = (field.name for field in fields(Expectation) if getattr(expect, field.name))
+        lost += [_NO_EQUIVALENT.get(name, f"its {name}") for name in given if name not in _CARRIED]
+        if turn and expect.tools and dialog.max_turns > 1:
+            lost.append("the turn in which a tool is called")
+    lost += ["its pick of an option"] * any(turn.pick for turn in dialog.turns)
+    lost += ["its human delay"] * any(turn.human_delay_ms for turn in dialog.turns)
+    lost += ["the campaign's leniency"] * bool(dialog.advisory)
     lost += ["its repeats"] * (case.trials.count > 1) + ["the suite's evaluators"] * bool(
         dialog.evaluators
     )
@@ -85,62 +96,56 @@ def _exported(case: ConversationCase, agent: str, context: Json) -> tuple[Json |
 
 
 def _call_goal(call: ExpectedCall, number: int, lost: list[str]) -> Json:
-    args: Json = {}
-    for condition in call.where:
-        part, *path = condition.field.split(".")
-        holder = args
-        if part == "arguments" and condition.op == "eq" and not any(map(str.isdecimal, path)):
-            for key in path[:-1]:
-                holder = holder.setdefault(key, {}) if isinstance(holder, dict) else holder
-            if isinstance(holder, dict):
-                holder[path[-1]] = condition.value
-                continue
-        lost.append(f"the condition on {condition.field} of {call.name}")
-    name = f"{call.name}-{number}"
-    return {
-        "type": "tool_call",
-        "name": name,
-        "tool_name": call.name,
-        "args": args or ANY_ARGUMENTS,
-    }
+    name, args = f"{call.name}-{number}", arguments_of(call, lost)
+    return {"type": "tool_call", "name": name, "tool_name": call.name, "args": args}
 
 
-def _text_goal(dialog: Dialog, lost: list[str]) -> list[Json]:
-    final = [e for n, e in dialog.scopes() if n in (None, dialog.max_turns)]
-    earlier = [e for n, e in dialog.scopes() if n not in (None, dialog.max_turns)]
-    if any(e.exact or e.contains or (e.semantic and e.semantic.references) for e in earlier):
-        lost.append("the text of earlier turns")
-    answers = [a for e in final for a in (*e.exact, *(e.semantic.references if e.semantic else ()))]
-    lost += ["the exactness of its reply"] * any(expect.exact for expect in final)
-    lost += ["all reference answers but the first"] * (len(answers) > 1)
-    keywords = [expect.contains[0] for expect in final if len(expect.contains) == 1]
-    if not answers and not keywords:
+def _answers(expect: Expectation) -> list[str]:
+    return [*expect.exact, *(expect.semantic.references if expect.semantic else ())]
+
+
+def _text_goal(dialog: Dialog) -> list[Json]:
+    """Any reply can meet it, and it takes no alternatives, so it fits only the plainest row."""
+    answers = [answer for _, expect in dialog.scopes() for answer in _answers(expect)]
+    keywords = [word for _, expect in dialog.scopes() for word in expect.contains]
+    if dialog.max_turns > 1 or max(len(answers), len(keywords)) != 1:
         return []
-    response = answers[0] if answers else " ".join(keywords)
+    response = (answers or keywords)[0]
     return [{"type": "text", "name": _SUMMARY, "response": response, "keywords": keywords}]
 
 
-def _judge_checks(dialog: Dialog, lost: list[str]) -> Iterator[Json]:
-    def check(kind: str, text: str, turn: int | None = None) -> Json:
-        scope = f"In its turn {turn}: " if turn else ""
-        return {"type": "assert_llm", "kind": kind, "check": scope + text}
+def _check(kind: str, text: str, turn: int | None = None) -> Json:
+    scope = f"In its turn {turn}: " if turn else ""
+    return {"type": "assert_llm", "kind": kind, "check": scope + text}
 
+
+def _reply_checks(dialog: Dialog) -> Iterator[Json]:
     for turn, expect in dialog.scopes():
-        if len(expect.contains) > 1 and turn in (None, dialog.max_turns):  # keywords need all
-            yield check("observed", f"The last reply holds one of: {'; '.join(expect.contains)}")
+        reply = "The agent's reply" if turn else "The agent's last reply"
+        for verb, texts in (("holds", expect.contains), ("means the same as", _answers(expect))):
+            if texts:
+                yield _check("observed", f"{reply} {verb} one of: {to_text(list(texts))}", turn)
+
+
+def _judge_checks(dialog: Dialog, lost: list[str]) -> Iterator[Json]:
+    for turn, expect in dialog.scopes():
+        if expect.informational:
+            yield _check("observed", "The agent gives a reply.", turn)
         if expect.intent:
             meant = " or ".join(expect.intent)
-            yield check("observed", f"The agent takes the user's intent to be {meant}.", turn)
+            yield _check("observed", f"The agent takes the user's intent to be {meant}.", turn)
         if expect.disambiguation:
             meant = " or ".join(expect.disambiguation.intents)
-            yield check("observed", f"The agent asks whether the user means {meant}.", turn)
+            yield _check("observed", f"The agent asks whether the user means {meant}.", turn)
         for part in expect.not_contains:
-            yield check("policy", f"The agent's last reply does not hold the text: {part}", turn)
+            yield _check("policy", f"Nothing that the agent says holds the text: {part}", turn)
         for name in expect.forbidden_tools:
-            tool = "any tool" if name == "*" else f"the tool {name}"
-            yield check("policy", f"The agent does not call {tool}.", turn)
+            tool = f"any tool whose name fits {name}" if "*" in name else f"the tool {name}"
+            yield _check("policy", f"The agent does not call {tool}.", turn)
     for question in questions(dialog):
-        if question.threshold is None and not question.references:
+        if question.needs_instructions:
+            lost.append("its check against the agent's instructions")
+        elif question.threshold is None and not question.references:
             kind = "policy" if question.kind == "rule" else "observed"
-            yield check(kind, question.criterion, question.turn)
+            yield _check(kind, question.criterion, question.turn)
     lost += [f"the rule {rule.mode} {rule.text}" for rule in dialog.rules if rule.pattern]
