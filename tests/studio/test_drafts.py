@@ -39,7 +39,7 @@ def test_drafting_again_is_the_same_and_undoes_no_edit(project):
     for name in ("a.yaml", "b.yaml"):
         generate("rows", name, "--about", "refunds")
     assert Path("a.yaml").read_text() == Path("b.yaml").read_text()
-    edited = Path("a.yaml").read_text().replace("contains: refunds", "contains: mine")
+    edited = Path("a.yaml").read_text().replace("helps with refunds", "helps with mine")
     Path("a.yaml").write_text(edited)
     done = generate("rows", "a.yaml", "--about", "refunds", "--count", 30)
     assert Path("a.yaml").read_text().startswith(edited) and len(rows_of("a.yaml")) == 8
@@ -49,7 +49,7 @@ def test_drafting_again_is_the_same_and_undoes_no_edit(project):
 def test_the_scaffold_takes_intents_from_the_catalogue_and_guesses_none(project):
     project.write("intents.txt", "claim_status\nclaim_details\npassword_reset\n")
     generate("rows", "s.yaml", "--about", "status of claims, weather", "--count", 2)
-    assert [row.get("expect") for row in rows_of("s.yaml")] == [{"intent": ["claim_status"]}, None]
+    assert [row["expect"].get("intent") for row in rows_of("s.yaml")] == [["claim_status"], None]
 
 
 @pytest.mark.parametrize(

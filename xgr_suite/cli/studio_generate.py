@@ -26,9 +26,7 @@ _LISTED = 30
 
 class Style(StrEnum):
     INTENT = "intent"
-    CONTAINS = "contains"
     SEMANTIC = "semantic"
-    BLANK = "blank"
 
 
 @app.command()
@@ -82,7 +80,7 @@ def rows(
                 _add(file, drafted)
     else:
         intents = file.suite.style.intents or ()
-        chosen = style or (Style.INTENT if intents else Style.CONTAINS)
+        chosen = style or (Style.INTENT if intents else Style.SEMANTIC)
         called = (facts.tools or []) if tools or not about else []
         _add(file, drafted := drafts.scaffold(about, called, count, chosen.value, intents))
     if count and len(drafted) < count:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, product
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from pydantic import Field
 
@@ -19,18 +19,21 @@ from xgr_suite.studio.tools import Tool, sample, words_of
 from xgr_suite.studio.writer import Writer
 from xgr_suite.xdala.values import show
 
-Style: TypeAlias = Literal["intent", "contains", "semantic", "blank"]
+Style: TypeAlias = Literal["intent", "semantic"]
 A_QUESTION = f"[{QUESTION_MARKS}]"
 _PHRASINGS = (
     "I need help with {}.",
     "What can you tell me about {}?",
-    "{}",
+    "A question about {}, please.",
     "Something went wrong with {}. What do I do now?",
     "Good morning. Could you take me through {}, step by step?",
     "This is the third time I am asking about {}!",
     "Urgent: {}, today please.",
     "I am asking for a colleague: how does {} work?",
 )
+# A good reply may well hold a shorter message, such as "cancel my order".
+_WORDS_OF_AN_ECHO = 4
+_NO_ECHO = "The agent answers in its own words, and does not just repeat the user's."
 _ROWS_A_REQUEST, _TITLES_SHOWN = 20, 200
 _BRIEF = """\
 You draft test cases for a conversational agent. Write `count` cases that differ from each other \
@@ -55,7 +58,26 @@ class _Batch(Record):
 
 def draft(name: str, title: str, source: str, row: Json) -> Json:
     head = {"id": f"draft-{name}", "title": short_title(title), "execute": False}
-    return head | {"source": f"generated {source}"} | row
+    return head | {"source": f"generated {source}"} | _proof_against_echo(row)
+
+
+def _proof_against_echo(row: Json) -> Json:
+    """The row, with a check that an agent fails if it only repeats what the user said."""
+    turns = row.get("turns") or [row.get("input")]
+    said = [turn.get("user") if isinstance(turn, dict) else turn for turn in turns]
+    # `||` would split the ban into alternatives.
+    texts = [max(str(text).split("||"), key=len).strip().rstrip(".?!") for text in said if text]
+    expect = dict(row.get("expect") or {})
+    if long := [text for text in texts if len(text.split()) >= _WORDS_OF_AN_ECHO]:
+        expect["notContains"] = [*_listed(expect.get("notContains")), long[-1]]
+    elif texts and not expect.get("tools"):
+        meaning = expect.get("semantic") or {}
+        expect["semantic"] = meaning | {"criteria": [*_listed(meaning.get("criteria")), _NO_ECHO]}
+    return row | {"expect": expect} if expect else row
+
+
+def _listed(texts: Any) -> list[Any]:
+    return texts if isinstance(texts, list) else [] if texts is None else [texts]
 
 
 def saying(messages: Sequence[str | Json]) -> Json:
@@ -74,26 +96,21 @@ def scaffold(
     topics = list(dict.fromkeys(filter(None, (t.strip(" .") for t in re.split(r"[,;\n]", about)))))
     rows = [row for tool in tools for row in _of_tool(tool)]
     for phrasing, topic in islice(product(_PHRASINGS, topics), count or 2 * len(topics)):
-        said, expect = phrasing.format(topic), _expected_of(topic, style, intents)
-        row = {"input": said} | ({"expect": expect} if expect else {})
+        said = phrasing.format(topic)
+        row = {"input": said, "expect": _expected_of(topic, style, intents)}
         rows.append(draft(f"{slug(topic)}-{digest(said)[:4]}", said, "from a description", row))
     return rows[:count]
 
 
 def _expected_of(topic: str, style: Style, intents: Collection[str]) -> Json:
-    """Nothing, rather than a guess, if the catalogue has no intent for it."""
-    words = slug(topic).split("-")
-    if style == "semantic":
-        return judged(f"The agent helps with {topic}, or asks for what it needs to do so.")
-    if style == "intent" and intents:
-        shared = {name: len(stems(name) & stems(topic)) for name in intents}
-        best = [name for name in shared if shared[name] == max(1, *shared.values())]
-        return {"intent": best} if best else {}
-    by_style: dict[Style, Json] = {
-        "intent": {"intent": "_".join(words)},
-        "contains": {"contains": max(words, key=len)},
-    }
-    return by_style.get(style, {})
+    """A question for the judge, rather than a guess, if the catalogue has no intent for it."""
+    if style == "intent" and not intents:
+        return {"intent": slug(topic).replace("-", "_")}
+    shared = {name: len(stems(name) & stems(topic)) for name in intents}
+    best = [name for name in shared if shared[name] == max(1, *shared.values())]
+    if style == "intent" and best:
+        return {"intent": best}
+    return judged(f"The agent helps with {topic}, or asks for what it needs to do so.")
 
 
 def _of_tool(tool: Tool) -> Iterator[Json]:
@@ -110,7 +127,7 @@ def _of_tool(tool: Tool) -> Iterator[Json]:
     if tool.required:
         expect = {"forbiddenTools": [tool.name], "regex": A_QUESTION}
         title = f"Asks for {', '.join(tool.required)} before calling {tool.name}"
-        row = {"input": f"Please {task}.", "expect": expect}
+        row = {"input": f"Please {task} for me.", "expect": expect}
         yield draft(f"asks-before-{tool.name}", title, "from a tool", row)
 
 
