@@ -1,4 +1,4 @@
-"""XGR's limits on documents and expressions, and two of ours that keep evaluation finite."""
+"""XGR's limits on documents and expressions, and a few of ours that keep evaluation finite."""
 
 from xgr_suite.xdala.faults import HardError
 
@@ -26,6 +26,7 @@ HTTP_BODY_BYTES = 2**20
 # Ours. Three macros nested over full lists fit; a fourth does not.
 EVALUATION_TURNS = 600_000
 VALUE_LENGTH = 2**21
+VALUE_DEPTH = 128  # so that a result which holds the value can be read again
 
 
 def enforce(cap: str, observed: int, maximum: int, name: str = "ErrLimitsExceeded") -> None:

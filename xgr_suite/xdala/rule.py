@@ -18,7 +18,8 @@ from pydantic import (
 from xgr_suite.records import Json, StrictRecord, first_problem
 from xgr_suite.xdala import limits
 from xgr_suite.xdala.casts import XrcType
-from xgr_suite.xdala.faults import HardError
+from xgr_suite.xdala.faults import EvaluationError, HardError
+from xgr_suite.xdala.values import to_json
 
 RuleType: TypeAlias = Literal["validate", "abortStep", "cancelSession"]
 _NAME = re.compile(r"[A-Za-z0-9_-]+")
@@ -157,10 +158,11 @@ class Rule(_Part):
 def parse_rule(text: str) -> Rule:
     limits.enforce("rule size in bytes", len(text.encode()), limits.RULE_BYTES)
     try:
-        rule = Rule.model_validate(jiter.from_json(text.encode(), allow_inf_nan=False))
+        # Any part of it may end up in a receipt, so all of it must be fit to be written again.
+        rule = Rule.model_validate(to_json(jiter.from_json(text.encode(), allow_inf_nan=False)))
     except ValidationError as error:
         raise HardError(f"the rule breaks the XRC-137 schema at {first_problem(error)}") from None
-    except ValueError as error:
+    except (ValueError, EvaluationError) as error:
         raise HardError(f"the rule is not valid JSON: {error}") from None
     _enforce_limits(rule)
     return rule

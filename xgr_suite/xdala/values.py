@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any, Self
 
+from xgr_suite.xdala import limits
 from xgr_suite.xdala.faults import EvaluationError
 
 ZERO_ADDRESS = "0x" + "0" * 40
@@ -99,7 +100,7 @@ def exact_number(value: Any) -> Decimal | None:
     return None
 
 
-def to_json(value: Any) -> Any:
+def to_json(value: Any, depth: int = 0) -> Any:
     kind = type(value)
     if kind is str or kind is bool or kind is int or value is None:
         return value
@@ -116,10 +117,12 @@ def to_json(value: Any) -> Any:
             return value.spelling
         case bytes():
             return "0x" + value.hex()
+        case list() | dict() if depth >= limits.VALUE_DEPTH:
+            raise EvaluationError(f"the value nests deeper than {limits.VALUE_DEPTH} levels")
         case list():
-            return [to_json(item) for item in value]
+            return [to_json(item, depth + 1) for item in value]
         case dict():
-            return {to_text(key): to_json(item) for key, item in value.items()}
+            return {to_text(key): to_json(item, depth + 1) for key, item in value.items()}
         case datetime():
             return value.isoformat().replace("+00:00", "Z")
         case timedelta():

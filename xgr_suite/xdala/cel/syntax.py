@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from cel_expr_python import cel
 from google.protobuf import any_pb2
+from google.protobuf.message import DecodeError
 
 from xgr_suite.xdala import limits
 from xgr_suite.xdala.cel.messages import ParsedExpr
@@ -27,9 +28,13 @@ def parse(source: str) -> Node:
     limits.enforce("expression length", len(source), limits.PARSED_EXPRESSION_CHARS)
     try:
         packed = _PARSER.compile(_to_cel(source), disable_check=True).serialize()
+        tree = ParsedExpr.FromString(any_pb2.Any.FromString(packed).value).expr
     except RuntimeError as error:
         raise HardError(_syntax_problem(source, str(error))) from None
-    tree = ParsedExpr.FromString(any_pb2.Any.FromString(packed).value).expr
+    except UnicodeDecodeError as error:  # the parser's report cuts a character in two
+        raise HardError(_syntax_problem(source, error.object.decode(errors="replace"))) from None
+    except DecodeError:  # the parser counts a macro as one level, and expands it into several
+        raise HardError(f"ErrExprTooComplex: `{source}` nests too deeply") from None
     nodes = sum(1 for _ in walk(tree))
     limits.enforce("expression node count", nodes, limits.EXPRESSION_NODES, "ErrExprTooComplex")
     return tree
@@ -82,9 +87,10 @@ def _to_cel(source: str) -> str:
 
 
 def _syntax_problem(source: str, report: str) -> str:
-    if "recursion" in report:
+    headline = report.partition("\n")[0]  # the rest quotes the source
+    if "recursion" in headline:
         return f"ErrExprTooComplex: `{source}` nests deeper than 32 levels"
     if "invalid int literal" in report:
         return f'`{source}` has an integer literal beyond 64 bits; write it as u256("...")'
-    problem = re.sub(r"^.*?<input>:\d+:\d+: (Syntax error: )?", "", report.splitlines()[0])
+    problem = re.sub(r"^.*?<input>:\d+:\d+: (Syntax error: )?", "", headline)
     return f"`{source}` is not valid CEL: {problem.split(' expecting {')[0]}"

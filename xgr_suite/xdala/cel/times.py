@@ -58,9 +58,17 @@ def _zone(name: Any) -> tzinfo | None:
         raise EvaluationError(f"{show(name)} is not a time zone") from None
 
 
+def _local(moment: datetime, zone: Any) -> datetime:
+    try:
+        return moment.astimezone(_zone(zone))
+    except OverflowError:
+        problem = f"{show(moment)} in {show(zone)} is outside the years 1 to 9999"
+        raise EvaluationError(problem) from None
+
+
 def _part(getter: str, value: Any, *zone: Any) -> int:
     if isinstance(value, datetime):
-        return _DATE_PARTS[getter](value.astimezone(_zone(*zone)) if zone else value)
+        return _DATE_PARTS[getter](_local(value, *zone) if zone else value)
     if isinstance(value, timedelta) and getter in _DURATION_PARTS and not zone:
         return int(value / timedelta(seconds=_UNIT_SECONDS[_DURATION_PARTS[getter]]))
     raise no_overload(f"{getter}()", value, *zone)
