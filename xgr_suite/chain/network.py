@@ -15,11 +15,14 @@ from xgr_suite.xdala.abi import Signature, decode_values, hex_of, signature
 from xgr_suite.xdala.faults import EvaluationError
 from xgr_suite.xdala.process import ProcessTable, Row, SessionKey
 from xgr_suite.xdala.reasons import Reasons
+from xgr_suite.xdala.settlement import BLOCK_GAS_LIMIT
 from xgr_suite.xdala.world import HttpReply, HttpRequest
 
 OPENING_BALANCE = 1_000_000 * 10**18
 RECEIPTS_ROUTE = "/api/secure/receipts/bulk"
 CLIENT_HEADER = "X-Xgr-Suite"
+CASE_PARAMETER = "case"
+_DEPLOYMENT_GAS = 500_000_000  # enough to store the largest orchestration that the engine takes
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +116,11 @@ class Network(Protocol):
         """RPC and explorer URLs for an outside client. A virtual clock stands still meanwhile."""
 
     def close(self) -> None: ...
+
+
+def ample_gas(transaction: Transaction) -> int:
+    """A limit for a chain whose coins cost nothing, where an estimate is not worth its time."""
+    return BLOCK_GAS_LIMIT if transaction.to else _DEPLOYMENT_GAS
 
 
 def view(network: Network, to: str, function: str, *arguments: Any) -> list[Any] | None:

@@ -9,11 +9,13 @@ from typing import Any
 
 from xgr_suite.chain import sessions
 from xgr_suite.chain.explorer import fetch_receipts
-from xgr_suite.chain.network import OPENING_BALANCE, Deployment, Surroundings
+from xgr_suite.chain.network import OPENING_BALANCE, Deployment, Surroundings, ample_gas
+from xgr_suite.chain.remote_cases import NO_SUCH_METHOD, RemoteCases
 from xgr_suite.chain.remote_chain import RemoteChain, poll
 from xgr_suite.chain.remote_rows import RemoteRow, absorb
 from xgr_suite.chain.rpc import RpcError
 from xgr_suite.chain.targets import NetworkChoice
+from xgr_suite.chain.transactions import Transaction
 from xgr_suite.chain.transport import Endpoint, persist
 from xgr_suite.errors import ChainError
 from xgr_suite.records import Json
@@ -28,7 +30,6 @@ from xgr_suite.xdala.values import span
 
 _POLL_SECONDS = 1
 _LAG_SECONDS = 60
-_NO_SUCH_METHOD = -32601
 
 
 @dataclass
@@ -45,13 +46,14 @@ class RemoteNetwork(RemoteChain):
         self._watched: dict[SessionKey, _Watched] = {}
         self._started: list[SessionKey] = []
         self._last_ids: dict[str, int] = {}
+        self._cases = RemoteCases(self._node, self.request, settings.devnet)
         self.begin_case(Surroundings())
         try:
-            self._clock_offset = self.request("xgrsuite_info")["now"] - int(time.time())
+            self.request("xgrsuite_info")
             self.is_ours = True
             """Whether it is our own node, which serves mocks, skips time and gives reasons."""
         except RpcError:
-            self._clock_offset, self.is_ours = 0, False
+            self.is_ours = False
 
     def open_case(
         self,
@@ -60,17 +62,22 @@ class RemoteNetwork(RemoteChain):
         surroundings: Surroundings,
         deploy: Callable[[], Deployment],
     ) -> Deployment:
+        name = secrets.token_hex(8)
+        if self.is_ours:
+            self._cases.open(name, surroundings.schedule, self.target.settings.timeout)
         self.fund(accounts)
         deployment = deploy()
-        self.begin_case(surroundings, deployment)
+        self.begin_case(surroundings, deployment, name)
         return deployment
 
-    def begin_case(self, surroundings: Surroundings, deployment: Deployment | None = None) -> None:
-        self.halted, self._changes = "", 0
-        self._case_sessions: list[SessionKey] = []
+    def begin_case(
+        self, surroundings: Surroundings, deployment: Deployment | None = None, scope: str = ""
+    ) -> None:
+        """Sets what the sessions that are started from now on may reach."""
+        self.halted = ""
         self._give_up_at = time.monotonic() + self.target.settings.timeout
         self._world = {
-            "scope": secrets.token_hex(8),
+            "scope": scope or secrets.token_hex(8),
             "routes": [route.model_dump(exclude_defaults=True) for route in surroundings.mocks],
             "unreachable": list(surroundings.unreachable),
             "errors": [str(error) for error in deployment.errors.values()] if deployment else [],
@@ -78,9 +85,18 @@ class RemoteNetwork(RemoteChain):
 
     def fund(self, addresses: Sequence[str]) -> None:
         for address in addresses if self.target.is_local else ():
-            if self.balance(address) < OPENING_BALANCE // 2:
+            if self._is_as_embedded or self.balance(address) < OPENING_BALANCE // 2:
                 with suppress(RpcError):  # not anvil; the check of balances will then speak
                     self.request("anvil_setBalance", address, hex(OPENING_BALANCE))
+
+    @property
+    def _is_as_embedded(self) -> bool:
+        """Whether a case is open on our node, and its coins cost nothing."""
+        return self._cases.now is not None and self.target.is_local
+
+    def gas_for(self, transaction: Transaction) -> int | None:
+        # One that reverts is then mined too, and its sender pays for it.
+        return ample_gas(transaction) if self._is_as_embedded else super().gas_for(transaction)
 
     def check_services(self) -> None:
         """Fails now, and not after the first session, if the engine or the explorer is absent."""
@@ -88,7 +104,9 @@ class RemoteNetwork(RemoteChain):
         fetch_receipts(self._explorer, SessionKey("0x" + "0" * 40, 1))
 
     def now(self) -> int:
-        return int(time.time()) + int(self._clock_offset)
+        if self._cases.now is not None:
+            return self._cases.now
+        return int(self.request("xgrsuite_info")["now"] if self.is_ours else time.time())
 
     def permit_time(self) -> int:
         return int(time.time())
@@ -99,19 +117,19 @@ class RemoteNetwork(RemoteChain):
                 f"the case timed out after {span(self.target.settings.timeout)} (--timeout)"
             )
             return False
-        if not self.is_ours:
-            if is_early := deadline is None or self.now() <= deadline:
-                time.sleep(_POLL_SECONDS)
-            return is_early
-        listed = [{"owner": key.owner, "sessionId": key.session_id} for key in self._case_sessions]
-        terms = {"sessions": listed, "deadline": deadline, "seen": self._changes}
-        answer = self.request("xgrsuite_advanceSessions", terms)
-        self._changes, self._clock_offset = answer["changes"], answer["now"] - int(time.time())
-        return bool(answer["moved"])
+        if self._cases.now is not None:
+            moved, self.halted = self._cases.advance(deadline)
+            return moved
+        if is_early := deadline is None or self.now() <= deadline:
+            time.sleep(_POLL_SECONDS)
+        return is_early
 
     def pass_time(self, seconds: int) -> None:
         if not self.is_ours:
             raise ChainError(f"the clock of {self.target.name} cannot be moved")
+        if self._cases.now is None:
+            self.once("xgrsuite_advanceTime", seconds)
+            return
         deadline = self.now() + seconds
         while self.advance(deadline):
             pass
@@ -120,7 +138,6 @@ class RemoteNetwork(RemoteChain):
         key = SessionKey(owner.address, session_id)
         self._watched[key] = _Watched(owner)
         self._started.append(key)
-        self._case_sessions.append(key)
         if self.is_ours:
             self.request("xgrsuite_useMocks", self._world | self._identity(owner, session_id))
 
@@ -135,7 +152,7 @@ class RemoteNetwork(RemoteChain):
                     return self._wake(params)
             return self.request(f"xgr_{method}", *([params] if params else []))
         except RpcError as error:
-            if error.code != _NO_SUCH_METHOD:
+            if error.code != NO_SUCH_METHOD:
                 raise RefusedError(error.message) from None
             remedy = "Use an XGR node, or run: xgr-suite node"
             raise ChainError(f"this node has no XDaLa engine ({error})", remedy=remedy) from None
@@ -270,5 +287,6 @@ class RemoteNetwork(RemoteChain):
         return [(self._watched[key].owner, key.session_id) for key in alive]
 
     def close(self) -> None:
+        self._cases.close(self.once)
         super().close()
         self._explorer.close()

@@ -69,6 +69,14 @@ class RemoteChain:
     def estimate(self, transaction: Transaction) -> int:
         return int(self.request("eth_estimateGas", transaction.as_call()), 16)
 
+    def gas_for(self, transaction: Transaction) -> int | None:
+        """The limit to send it with, or None if it would revert."""
+        try:
+            needed = self.estimate(transaction)
+        except RpcError:
+            return None
+        return max(needed, min(needed * 5 // 4, BLOCK_GAS_LIMIT))
+
     def nonce(self, address: str) -> int:
         """The next one, once whatever an interrupted run left in the pool has been mined."""
 
@@ -85,14 +93,11 @@ class RemoteChain:
         hashes: list[str | None] = []
         price = self.gas_price()
         for transaction in transactions:
-            try:
-                needed = self.estimate(transaction)
-            except RpcError:
+            if (gas := self.gas_for(transaction)) is None:
                 hashes.append(None)
                 continue
             sender = transaction.sender.address
             nonce = nonces[sender] = nonces[sender] + 1 if sender in nonces else self.nonce(sender)
-            gas = max(needed, min(needed * 5 // 4, BLOCK_GAS_LIMIT))
             raw = transaction.signed(nonce=nonce, gas=gas, gas_price=price, chain_id=self.chain_id)
             hashes.append(self._broadcast(raw))
         return [self._receipt(sent) if sent else {"status": "0x0", "logs": []} for sent in hashes]

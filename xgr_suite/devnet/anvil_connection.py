@@ -6,7 +6,7 @@ a tenth of the whole run, most of it parsing headers. anvil always states its an
 
 import socket
 
-from xgr_suite.errors import ChainError
+from xgr_suite.xdala.faults import ChainLostError
 
 _ANSWER_SECONDS = 120
 _REQUEST = (
@@ -15,7 +15,7 @@ _REQUEST = (
 )
 
 
-class AnvilLostError(ChainError):
+class AnvilLostError(ChainLostError):
     def __init__(self, why: str) -> None:
         super().__init__(
             f"anvil stopped in the middle of the run ({why})",

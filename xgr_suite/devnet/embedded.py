@@ -21,7 +21,6 @@ from xgr_suite.errors import ChainError
 from xgr_suite.records import Json
 from xgr_suite.settings import DevnetSettings
 from xgr_suite.xdala.abi import bytes_of
-from xgr_suite.xdala.faults import RefusedError
 from xgr_suite.xdala.process import SessionKey
 from xgr_suite.xdala.vault import Vault
 
@@ -124,15 +123,12 @@ class EmbeddedNetwork(SimulatedNetwork):
         from xgr_suite.devnet.server import Server  # slow to import
         from xgr_suite.devnet.service import Service
 
-        def hold_still(moment: int) -> None:
-            if moment > self._now:
-                raise RefusedError("the clock belongs to the test that is running")
-
         # An outside client dates its permits by the wall clock.
         methods = self._host.methods(lambda: int(time.time()))
         prefixed = {f"xgr_{name}": call for name, call in methods.items()}
         turn = threading.Condition()
-        with closing(Server(Service(self._host, prefixed, hold_still, turn))) as server:
+        service = Service(self._host, prefixed, self.hold_still, turn)
+        with closing(Server(lambda _: service)) as server:
             yield server.url, server.url
         with turn:  # a last request may still be at work
             pass

@@ -1,7 +1,8 @@
 """An engine wired to a chain, its surroundings and its `xgr_*` methods."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any, TypeAlias
 
 from xgr_suite.chain.network import Surroundings
@@ -21,6 +22,7 @@ from xgr_suite.xdala.settlement import Settlement
 from xgr_suite.xdala.vault import Vault
 
 Methods: TypeAlias = dict[str, Callable[[Any], Any]]
+_CLOCK_IN_FORCE: ContextVar[Callable[[], int]] = ContextVar("clock in force")
 
 
 class EngineHost:
@@ -36,31 +38,49 @@ class EngineHost:
         while_outside: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
         """`while_outside` is entered around each real HTTP call."""
-        self.clock = clock
+        self._own_clock = clock
         self.surroundings = surroundings
         self.vault = vault
-        self.ledger = AnvilLedger(rpc, clock, chain_id)
+        self.ledger = AnvilLedger(rpc, self.clock, chain_id)
         self.gateways: dict[SessionKey, Gateway] = {}
         """For sessions whose client has brought its own mocks."""
+        self.scopes: dict[str, Gateway] = {}
+        """The same gateways, by the name under which a client's sessions share one."""
         self._while_outside = while_outside
-        shared = self.gateway(surroundings)
+        self._shared = self.gateway(surroundings)
         registry = Registry(self.ledger.read_document, vault)
         self.engine = Engine(
             registry,
-            lambda key: self.gateways.get(key, shared),
-            Settlement(self.ledger, ENGINE_ACCOUNT.address, registry, clock),
+            self.sources,
+            Settlement(self.ledger, ENGINE_ACCOUNT.address, registry, self.clock),
             clock,
             on_end,
         )
 
+    def clock(self) -> int:
+        """The time that blocks, reads and grants bear."""
+        return _CLOCK_IN_FORCE.get(self._own_clock)()
+
+    @contextmanager
+    def on_the_clock(self, clock: Callable[[], int]) -> Iterator[None]:
+        """Puts another clock in force, for this thread only."""
+        token = _CLOCK_IN_FORCE.set(clock)
+        try:
+            yield
+        finally:
+            _CLOCK_IN_FORCE.reset(token)
+
+    def sources(self, key: SessionKey, scope: str = "") -> Gateway:
+        return self.gateways.get(key) or self.scopes.get(scope) or self._shared
+
     def gateway(self, surroundings: Surroundings) -> Gateway:
         return Gateway(self.ledger, surroundings, self._while_outside)
 
-    def methods(self, permit_clock: Callable[[], int]) -> Methods:
+    def methods(self, permit_clock: Callable[[], int], engine: Engine | None = None) -> Methods:
         """The `xgr_*` methods, without that prefix."""
         gatekeeper = Gatekeeper(self.ledger.chain_id, permit_clock)
         return (
-            SessionApi(self.engine, gatekeeper).methods()
+            SessionApi(engine or self.engine, gatekeeper).methods()
             | GrantApi(self.engine.registry, self.ledger, gatekeeper).methods()
             | InfoApi(self.ledger).methods()
         )

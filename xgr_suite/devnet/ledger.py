@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from xgr_suite.chain.network import ample_gas
 from xgr_suite.chain.rpc import JsonRpc, RpcCall, RpcError
 from xgr_suite.chain.transactions import Transaction, revert_data, succeeded
 from xgr_suite.errors import ChainError
@@ -25,7 +26,6 @@ from xgr_suite.xdala.world import CallOutcome
 
 GAS_PRICE = 100 * 10**9  # XGR's minimum base fee
 ENGINE_ACCOUNT = Account("engine", abi.text_hash("xgr-suite engine"))
-_DEPLOYMENT_GAS = 500_000_000  # enough to store the largest orchestration that the engine takes
 _STEPS_PER_BLOCK = 256
 _BILL = abi.signature("BILL_GRANTS_ONLY(address,uint64,uint256)")
 _CALL_AS = abi.signature("callAs(address,address,uint256,uint256,bytes)(bool,uint256,bytes)")
@@ -147,7 +147,9 @@ class AnvilLedger:
         self.forget()
 
     def mine(self) -> None:
-        self.head_time = self.clock()
+        earlier, self.head_time = self.head_time, self.clock()
+        if self.head_time < earlier:  # on the node, each case has a clock of its own
+            self.rpc.call("evm_setTime", self.head_time)
         self.rpc.call("evm_mine", self.head_time)
 
     def transact(self, transactions: Sequence[Transaction]) -> list[Json]:
@@ -157,7 +159,7 @@ class AnvilLedger:
         nonces = {sender: int(count, 16) for sender, count in zip(senders, counts, strict=True)}
         raw = []
         for transaction in transactions:
-            gas = BLOCK_GAS_LIMIT if transaction.to else _DEPLOYMENT_GAS
+            gas = ample_gas(transaction)
             raw.append(self._signed(transaction, nonces[transaction.sender.address], gas))
             nonces[transaction.sender.address] += 1
         self.forget()

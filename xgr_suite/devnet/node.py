@@ -1,5 +1,6 @@
 """The devnet for outside clients: its clock follows real time, and jumps only when asked."""
 
+import logging
 import os
 import threading
 import time
@@ -9,7 +10,8 @@ from contextlib import ExitStack, contextmanager
 from xgr_suite.chain.network import Surroundings
 from xgr_suite.chain.targets import LOCAL_CHAIN_ID
 from xgr_suite.devnet.anvil import Anvil, find_anvil
-from xgr_suite.devnet.host import EngineHost
+from xgr_suite.devnet.host import EngineHost, Methods
+from xgr_suite.devnet.hosted_cases import HostedCase, HostedCases
 from xgr_suite.devnet.ledger import install_engine
 from xgr_suite.devnet.params import Gatekeeper, invalid
 from xgr_suite.devnet.server import Server
@@ -18,7 +20,9 @@ from xgr_suite.devnet.suite_api import SuiteApi
 from xgr_suite.errors import BadInputError
 from xgr_suite.records import Json
 from xgr_suite.settings import XGR_NETWORKS, DevnetSettings
+from xgr_suite.xdala.faults import ChainLostError
 from xgr_suite.xdala.session import Process
+from xgr_suite.xdala.trace import Gap
 from xgr_suite.xdala.vault import Vault
 
 # A client that starts two sessions in a row expects them to run side by side, as they would on XGR.
@@ -29,6 +33,22 @@ _FUNDED_ACCOUNTS = 10
 
 def wall_clock() -> int:
     return int(time.time())
+
+
+@contextmanager
+def _survived() -> Iterator[None]:
+    """Only the loss of anvil stops the node, since stopping costs every client its state."""
+    try:
+        yield
+    except ChainLostError:
+        raise
+    except Exception as error:
+        logging.getLogger(__name__).error(Gap.of_failure(error).message)
+
+
+def _named(xgr: Methods, own: Methods) -> Methods:
+    groups = {"xgr": xgr, "xgrsuite": own}.items()
+    return {f"{prefix}_{name}": call for prefix, group in groups for name, call in group.items()}
 
 
 class Node:
@@ -71,10 +91,12 @@ class Node:
                 while_outside=self._released,
             )
             self.preloaded: Json = {}
-            suite = SuiteApi(self._host, Gatekeeper(chain_id, wall_clock), self, self.preloaded)
-            methods = {f"xgr_{name}": call for name, call in self._host.methods(wall_clock).items()}
-            methods |= {f"xgrsuite_{name}": call for name, call in suite.methods().items()}
-            server = Server(Service(self._host, methods, self.jump_to, self._turn), port)
+            self._suite = SuiteApi(self._host, Gatekeeper(chain_id, wall_clock), self.preloaded)
+            self._cases = HostedCases(self._host, self.now, self._turn, self._serve_case)
+            own = self._suite.methods() | self._suite.time_methods(self) | self._cases.methods()
+            methods = _named(self._host.methods(wall_clock), own)
+            plain = Service(self._host, methods, self.jump_to, self._turn)
+            server = Server(lambda case: self._cases.service_of(case) or plain, port)
             resources.callback(server.close)
             self.url = server.url
             self._resources = resources.pop_all()
@@ -117,20 +139,32 @@ class Node:
     def _keep_time(self) -> None:
         try:
             while not self._stopped.is_set():
-                with self._turn:
-                    due = self._host.engine.next_due()
-                    if is_idle := due is None or due > self.now():
-                        self._report()
-                        self._host.ledger.flush()
-                        self._anvil.require_running()
-                        self._turn.wait(0.25)
-                    else:
-                        self._tick()
-                # Even a pause of nothing lets waiting requests have their turn.
-                self._stopped.wait(_GRACE_SECONDS if is_idle else self._tick_seconds or 1e-4)
-        except Exception as error:
+                pause = _GRACE_SECONDS
+                with self._turn, _survived():
+                    if self._take_turn():
+                        # Even a pause of nothing lets waiting requests have their turn.
+                        pause = self._tick_seconds or 1e-4
+                self._stopped.wait(pause)
+        except ChainLostError as error:
             self._failure = error
             self._stopped.set()
+
+    def _take_turn(self) -> bool:
+        """Ticks if something is due, and says so. Otherwise it tidies up and rests."""
+        if (due := self._host.engine.next_due()) is not None and due <= self.now():
+            self._tick()
+            return True
+        self._report()
+        self._cases.close_abandoned()
+        self._host.ledger.flush()
+        self._anvil.require_running()
+        self._turn.wait(0.25)
+        return False
+
+    def _serve_case(self, case: HostedCase) -> Service:
+        own = self._suite.methods() | self._cases.methods_of(case)
+        methods = _named(self._host.methods(wall_clock, case.engine), own)
+        return Service(self._host, methods, case.hold_still, self._turn, case.acting)
 
     def _tick(self) -> None:
         # A tick lets go of the turn during a real API call, and must not be entered again then.
@@ -145,9 +179,10 @@ class Node:
         self._report()
 
     def _report(self) -> None:
-        for process in self._ended:
-            self._on_step(process)
-        self._ended.clear()
+        ended, self._ended[:] = list(self._ended), []
+        for process in ended:
+            with _survived():
+                self._on_step(process)
 
     @contextmanager
     def _released(self) -> Iterator[None]:

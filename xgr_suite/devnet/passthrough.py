@@ -8,7 +8,6 @@ from typing import Any
 from xgr_suite.chain.rpc import RpcError
 from xgr_suite.devnet.ledger import AnvilLedger
 from xgr_suite.devnet.params import Params, invalid
-from xgr_suite.xdala.engine import TICK_SECONDS
 
 UNSUPPORTED = -32004
 _NAMESPACES = re.compile(r"(eth|net|web3|anvil|evm|hardhat|debug|trace|txpool|ots)_(\w+)")
@@ -50,7 +49,7 @@ class Passthrough:
         if is_cheat and name in ("increaseTime", "setTime", "setNextBlockTimestamp", "mine"):
             return self._move_time(namespace, name, params)
         # Blocks are mined when someone looks, so an idle node does not grow.
-        if name in _SEES_THE_HEAD and ledger.clock() >= ledger.head_time + TICK_SECONDS:
+        if name in _SEES_THE_HEAD and ledger.clock() != ledger.head_time:
             ledger.mine()
         answer = ledger.rpc.call(method, *params)
         if _SENDS.fullmatch(name):

@@ -12,7 +12,7 @@ import jiter
 from aiohttp import web
 from pydantic_core import to_json
 
-from xgr_suite.chain.network import CLIENT_HEADER, RECEIPTS_ROUTE
+from xgr_suite.chain.network import CASE_PARAMETER, CLIENT_HEADER, RECEIPTS_ROUTE
 from xgr_suite.chain.targets import is_loopback
 from xgr_suite.devnet.service import INVALID_REQUEST, Service, error_answer
 from xgr_suite.errors import BadInputError, XgrSuiteError
@@ -29,14 +29,15 @@ _QUIET = logging.Logger(__name__, logging.CRITICAL)
 class Server:
     """Serves from its own thread until closed."""
 
-    def __init__(self, service: Service, port: int = 0) -> None:
+    def __init__(self, service_of: Callable[[str], Service], port: int = 0) -> None:
+        """`service_of` is given the case that a request's URL names, if any."""
         try:
             listener = socket.create_server(("127.0.0.1", port), backlog=1024)
         except (OSError, OverflowError):
             remedy = "Stop what is using it, or choose another with --port."
             raise BadInputError(f"cannot listen on port {port}", remedy=remedy) from None
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        self._service = service
+        self._service_of = service_of
         self._workers = ThreadPoolExecutor(32)
         app = web.Application(client_max_size=MAX_REQUEST_BYTES, middlewares=[_local_only])
         app.router.add_post("/", self._rpc)
@@ -64,7 +65,8 @@ class Server:
             body = await request.read()
         except web.HTTPRequestEntityTooLarge:
             return _json(error_answer(INVALID_REQUEST, "a request may hold at most 8 MB"), 413)
-        answer = await self._loop.run_in_executor(self._workers, self._service.answer, body)
+        service = self._service_of(request.query.get(CASE_PARAMETER, ""))
+        answer = await self._loop.run_in_executor(self._workers, service.answer, body)
         if b'"eth_sendRawTransaction"' in body and CLIENT_HEADER not in request.headers:
             await asyncio.sleep(_SEND_SECONDS)
         return web.Response(body=answer, status=200 if answer else 204, content_type=_JSON)
@@ -75,7 +77,8 @@ class Server:
             query = jiter.from_json(await request.read()) if is_post else dict(request.query)
             if not isinstance(query, dict):
                 raise ValueError("the body must be an object")
-            rows = await self._loop.run_in_executor(self._workers, self._service.receipts, query)
+            receipts = self._service_of("").receipts
+            rows = await self._loop.run_in_executor(self._workers, receipts, query)
         except (ValueError, XgrSuiteError) as error:
             return _json({"error": str(error)}, 400)
         return _json({"rows": rows})

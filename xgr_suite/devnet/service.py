@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import jiter
@@ -33,7 +34,9 @@ class Service:
         methods: Methods,
         jump_to: Callable[[int], None],
         turn: threading.Condition,
+        around: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
+        self._around = around
         self._host = host
         self._methods = methods
         self._chain = Passthrough(host.ledger, jump_to)
@@ -76,7 +79,7 @@ class Service:
         return answer if "id" in request else None
 
     def _call(self, method: str, params: Any) -> Any:
-        with self._turn:
+        with self._turn, self._around():
             self._turn.notify_all()
             if handler := self._methods.get(method):
                 return handler(params)

@@ -9,8 +9,11 @@ from xgr_suite.records import Json
 from xgr_suite.settings import DevnetSettings
 from xgr_suite.signers.accounts import Account
 from xgr_suite.xdala.engine import TICK_SECONDS, Engine
+from xgr_suite.xdala.faults import RefusedError
 from xgr_suite.xdala.process import ProcessTable, Row, SessionKey
 from xgr_suite.xdala.reasons import Reasons, reasons_of
+
+_LAST_SECOND = 2**63  # a block's time has 64 bits, and so has a wait
 
 
 class SimulatedNetwork:
@@ -38,12 +41,15 @@ class SimulatedNetwork:
         engine, bound = self.engine, self._bound
         due = engine.next_due()
         if due is None or (deadline is not None and max(due, self._now) > deadline):
-            self._now = max(self._now, deadline or 0)
+            self._now = max(self._now, min(deadline or 0, _LAST_SECOND))
             return False
         if engine.processes_created > bound:
             self.halted = (
                 f"the case was stopped at its bound of {bound} processes (--max-processes)"
             )
+            return False
+        if due > _LAST_SECOND:
+            self.halted = "its next timer runs out later than a chain's clock can tell"
             return False
         self._now = max(due, self._now)
         engine.tick(bound)
@@ -54,6 +60,11 @@ class SimulatedNetwork:
         deadline = self._now + seconds
         while self.advance(deadline):
             pass
+
+    def hold_still(self, moment: int) -> None:
+        """Answers an outside client that would move the clock."""
+        if moment > self._now:
+            raise RefusedError("the clock belongs to the test that is running")
 
     def starting(self, owner: Account, session_id: int) -> None:
         """The engine is here, so there is nothing to prepare."""

@@ -1,13 +1,13 @@
 """`xgrsuite_*`: what our node offers beyond XGR's, so that a remote run loses nothing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol
 
 from pydantic import TypeAdapter, ValidationError
 
 from xgr_suite import __version__
-from xgr_suite.devnet.gateway import Gateway
 from xgr_suite.devnet.host import EngineHost
 from xgr_suite.devnet.params import Gatekeeper, Params, invalid
 from xgr_suite.devnet.session_api import row_of
@@ -33,28 +33,30 @@ class Timekeeper(Protocol):
 class SuiteApi:
     host: EngineHost
     gatekeeper: Gatekeeper
-    time: Timekeeper
     preloaded: Json
     """The addresses of the bundles that the node deployed as it started."""
-    _scopes: dict[str, Gateway] = field(default_factory=dict)
 
     def methods(self) -> dict[str, Callable[[Any], Any]]:
         return {
             "info": self._info,
-            "advanceTime": self._advance_time,
-            "advanceSessions": self._advance_sessions,
             "useMocks": self._use_mocks,
             "processes": self._processes,
+        }
+
+    def time_methods(self, time: Timekeeper) -> dict[str, Callable[[Any], Any]]:
+        return {
+            "advanceTime": partial(self._advance_time, time),
+            "advanceSessions": partial(self._advance_sessions, time),
         }
 
     def _info(self, _: Any) -> Json:
         return {"version": __version__, "now": self.host.clock(), "bundles": self.preloaded}
 
-    def _advance_time(self, given: Any) -> Json:
-        self.time.jump_to(self.host.clock() + Params(given, ("seconds",)).number("seconds"))
+    def _advance_time(self, time: Timekeeper, given: Any) -> Json:
+        time.jump_to(self.host.clock() + Params(given, ("seconds",)).number("seconds"))
         return {"now": self.host.clock()}
 
-    def _advance_sessions(self, given: Any) -> Json:
+    def _advance_sessions(self, time: Timekeeper, given: Any) -> Json:
         """Lets these sessions' next step happen, skipping idle time up to the deadline.
 
         `seen` is the `changes` of the caller's last look. If more has happened since, the caller
@@ -71,10 +73,10 @@ class SuiteApi:
         deadline = params.number("deadline", 0)
         moved = sum(session.table.changes for session in sessions) != params.number("seen", 0)
         if not moved and due is not None and (not deadline or due <= deadline):
-            self.time.jump_to(due) if due > self.host.clock() else self.time.await_tick()
+            time.jump_to(due) if due > self.host.clock() else time.await_tick()
             moved = True
         elif not moved:
-            self.time.jump_to(deadline)
+            time.jump_to(deadline)
         changes = sum(session.table.changes for session in sessions)
         return {"moved": moved, "changes": changes, "now": self.host.clock()}
 
@@ -85,7 +87,7 @@ class SuiteApi:
         """
         params = Params(given)
         owner = self.gatekeeper.permit(params, "xdalaPermit").signer
-        if (scope := params.text("scope")) not in self._scopes:
+        if (scope := params.text("scope")) not in self.host.scopes:
             try:
                 routes = _ROUTES.validate_python(params.listing("routes"))
                 errors = [signature(str(text)) for text in params.listing("errors")]
@@ -96,17 +98,18 @@ class SuiteApi:
             self.host.ledger.errors |= {declared.selector: declared for declared in errors}
             own = self.host.surroundings
             unreachable = [*own.unreachable, *map(str, params.listing("unreachable"))]
-            self._scopes[scope] = self.host.gateway(
+            self.host.scopes[scope] = self.host.gateway(
                 replace(own, mocks=[*own.mocks, *routes], unreachable=unreachable)
             )
-        self.host.gateways[SessionKey(owner, params.number("sessionId"))] = self._scopes[scope]
+        self.host.gateways[SessionKey(owner, params.number("sessionId"))] = self.host.scopes[scope]
         return True
 
     def _processes(self, given: Any) -> list[Json]:
         """The signer's rows from an iteration on, with their history and, if asked, reasons."""
-        params, now = Params(given), self.host.clock()
+        params = Params(given)
         owner = self.gatekeeper.permit(params, "xdalaPermit").signer
-        session = self.host.engine.sessions.get(SessionKey(owner, params.number("sessionId")))
+        key = SessionKey(owner, params.number("sessionId"))
+        session, now = self.host.engine.sessions.get(key), self.host.engine.now_in(key)
         # A run masks its own secrets once it has judged them. Any other client never saw them.
         is_masked = not params.flag("unmasked")
         masker = Masker(

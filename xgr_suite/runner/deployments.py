@@ -9,6 +9,7 @@ from typing import Any
 
 from xgr_suite.chain.creations import Rehearsal
 from xgr_suite.chain.network import DeployedPlan, Deployment
+from xgr_suite.checks.expectations import SessionExpectation
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats import references
 from xgr_suite.formats.bundles import is_bundle, read_bundles
@@ -43,12 +44,24 @@ def deployables(
                 (p.bundle.fingerprint, p.owner, repr([p.contracts, p.executors, p.rule_executors]))
                 for p in plans.values()
             ]
-            found.setdefault(
-                len(found) if each else tuple(identity), replace(case, plans=plans, actions=[])
-            )
+            found.setdefault(len(found) if each else tuple(identity), _setup_of(case, plans))
     if not found:
         raise BadInputError("there is nothing to deploy", remedy="Name a bundle, plan or scenario.")
     return list(found.values())
+
+
+def _setup_of(case: ChainCase, plans: dict[str, Plan]) -> ChainCase:
+    """Keeps what is deployed and what it may reach. All that a test does or checks stays behind."""
+    return ChainCase(
+        title=case.title,
+        file=case.file,
+        place=case.place,
+        plans={key: replace(plan, expect=SessionExpectation()) for key, plan in plans.items()},
+        actions=[],
+        mocks=case.mocks,
+        unreachable=case.unreachable,
+        variables=case.variables,
+    )
 
 
 def _cases_in(path: Path, settings: Settings, owner: str) -> list[ChainCase]:
@@ -91,17 +104,20 @@ def with_network_contracts(case: ChainCase, runner: ChainRunner) -> ChainCase:
         ]
         plans[key] = replace(plan, contracts=[*supplied, *plan.contracts])
     case = replace(case, plans=plans)
-    check_names(replace(case, actors=[]), runner.variables(case))
+    check_names(case, runner.variables(case))
     return case
 
 
 def deploy(runner: ChainRunner, case: ChainCase) -> Deployment:
-    book = runner.address_book(case)
-    deployer = runner.deployer(case, book, runner.reuse)
-    accounts, plans = list(book.entries.values()), case.plans.values()
-    return runner.network.open_case(
-        None, accounts, runner.surroundings, lambda: deployer.deploy(plans)
-    )
+    """On a running network, and by its own clock: no test is being played."""
+    from xgr_suite.chain.remote import RemoteNetwork  # httpx is slow to import
+
+    network, book = runner.network, runner.address_book(case)
+    assert isinstance(network, RemoteNetwork)
+    network.fund(list(book.entries.values()))
+    deployment = runner.deployer(case, book, runner.reuse).deploy(case.plans.values())
+    network.begin_case(runner.surroundings, deployment)
+    return deployment
 
 
 def find_deployed(runner: ChainRunner, case: ChainCase) -> tuple[Deployment, list[str]]:

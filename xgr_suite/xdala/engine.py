@@ -11,7 +11,7 @@ from xgr_suite.records import Json
 from xgr_suite.xdala import wake_ups
 from xgr_suite.xdala.agenda import Agenda
 from xgr_suite.xdala.branch import Outcome
-from xgr_suite.xdala.faults import HardError, RefusedError
+from xgr_suite.xdala.faults import ChainLostError, HardError, RefusedError
 from xgr_suite.xdala.fidelity import FidelityNote
 from xgr_suite.xdala.orchestration import accepted_hashes, parse_orchestration
 from xgr_suite.xdala.payload import Payload, check_start_payload
@@ -22,7 +22,7 @@ from xgr_suite.xdala.rule import parse_rule
 from xgr_suite.xdala.session import Process, Session, StoredRule
 from xgr_suite.xdala.settlement import Settlement
 from xgr_suite.xdala.step import Evaluation, evaluate
-from xgr_suite.xdala.trace import WakeAttempt
+from xgr_suite.xdala.trace import Gap, WakeAttempt
 from xgr_suite.xdala.tree import ProcessTree
 from xgr_suite.xdala.values import Address, Uint
 from xgr_suite.xdala.world import Sources
@@ -48,11 +48,38 @@ class Engine:
         self._agenda = Agenda()
         self._tree = ProcessTree(self._agenda, clock, on_end)
         self._last_ids: dict[str, int] = {}
+        self._trees: dict[SessionKey, ProcessTree] = {}
         self.on_evaluated: Callable[[Process, Evaluation], None] = lambda *_: None
 
     @property
     def processes_created(self) -> int:
         return self._tree.created
+
+    def beside(
+        self, sources: Callable[[SessionKey], Sources], clock: Callable[[], int]
+    ) -> "Engine":
+        """An engine with its own clock and ticks. Each can wake and kill the other's sessions."""
+        other = Engine(self.registry, sources, self._settlement, clock, self._tree.on_end)
+        other.sessions, other._last_ids, other._trees = self.sessions, self._last_ids, self._trees
+        return other
+
+    def adopt(self, other: "Engine", shift: int) -> list[SessionKey]:
+        """Takes over the sessions of an engine beside this one, whose clock is `shift` behind."""
+        keys = [key for key, tree in self._trees.items() if tree is other._tree]
+        for key in keys:
+            self._trees[key] = self._tree
+            for process in self.sessions[key].table.rows:
+                process.created += shift
+                process.updated += shift
+                self._agenda.schedule(process, process.due + shift)
+        return keys
+
+    def now_in(self, key: SessionKey) -> int:
+        """The time on the clock that this session follows."""
+        return self._tree_of(key).clock()
+
+    def _tree_of(self, key: SessionKey) -> ProcessTree:
+        return self._trees.get(key, self._tree)
 
     def hold_back(self, lags: Mapping[str, int]) -> None:
         """Makes each process of these steps run so many seconds after it is due."""
@@ -79,7 +106,7 @@ class Engine:
         check_start_payload(payload)
         self._last_ids[owner] = grant.session_id
         session = Session(grant, graph, order=self._tree.created)
-        self.sessions[session.key] = session
+        self.sessions[session.key], self._trees[session.key] = session, self._tree
         root = self._tree.plant(session, step_id, Payload.of(payload))
         if grant.ostc_hash not in accepted_hashes(text):
             detail = "the permit's ostcHash is not that of the stored orchestration"
@@ -96,8 +123,8 @@ class Engine:
     ) -> WakeAttempt:
         """An RPC wake-up of every process waiting at a step, or of just one."""
         attempt = self._attempt(caller, key, step_id)
-        session = self.sessions.get(key)
-        if not wake_ups.deliver(attempt, session, payload, self._agenda, iteration=iteration):
+        session, agenda = self.sessions.get(key), self._tree_of(key).agenda
+        if not wake_ups.deliver(attempt, session, payload, agenda, iteration=iteration):
             raise RefusedError(f"the wake-up of {step_id} {attempt.problem}")
         return attempt
 
@@ -105,7 +132,7 @@ class Engine:
         """Aborts every live process of a session, and says how many there were."""
         if key not in self.sessions:
             raise RefusedError(f"{key.owner} has no session {key.session_id}")
-        return self._tree.abort_session(self.sessions[key], "its owner killed the session")
+        return self._tree_of(key).abort_session(self.sessions[key], "its owner killed the session")
 
     def next_due(self) -> int | None:
         return self._agenda.next_due()
@@ -123,11 +150,23 @@ class Engine:
                 cause = f"the session passed its bound of {max_session_processes} processes"
                 self._tree.abort_session(process.session, cause)
             elif process.status in LIVE:
-                try:
-                    self._run(process)
-                except HardError as error:
-                    if process.status in LIVE:
-                        self._tree.abort(process, f"hard error: {error}")
+                self._run_alone(process)
+
+    def _run_alone(self, process: Process) -> None:
+        """Whatever goes wrong in a step ends that step, and no other."""
+        try:
+            self._run(process)
+            return
+        except HardError as error:
+            cause = f"hard error: {error}"
+        except ChainLostError:
+            raise
+        except Exception as error:
+            # As a gap it makes the case an error, even one that expects the step to abort.
+            process.trace.gaps.insert(0, gap := Gap.of_failure(error))
+            cause = gap.message
+        if process.status in LIVE:
+            self._tree.abort(process, cause)
 
     def _run(self, process: Process) -> None:
         if process.in_flight is None:
@@ -178,8 +217,8 @@ class Engine:
             attempt.sender = process.step_id
             trace.wake_ups_sent.append(attempt)
             data = outcome.output | wake_up.payload
-            target = self.sessions.get(key)
-            wake_ups.deliver(attempt, target, data, self._agenda, source_rule=stored.address)
+            target, agenda = self.sessions.get(key), self._tree_of(key).agenda
+            wake_ups.deliver(attempt, target, data, agenda, source_rule=stored.address)
 
     def _attempt(self, caller: str, key: SessionKey, step_id: str) -> WakeAttempt:
         return WakeAttempt(
@@ -187,5 +226,5 @@ class Engine:
             owner=key.owner,
             session_id=str(key.session_id),
             step_id=step_id,
-            at=self._clock(),
+            at=self.now_in(key),
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from xgr_suite.errors import XgrSuiteError
+from xgr_suite.errors import ChainError, XgrSuiteError
 
 
 class HardError(Exception):
@@ -32,6 +32,10 @@ class GapError(CallFailedError):
     def __init__(self, message: str, remedy: str) -> None:
         super().__init__(message)
         self.remedy = remedy
+
+
+class ChainLostError(ChainError):
+    """The chain itself is gone, so no step can go on. Any other failure ends only its step."""
 
 
 class RefusedError(XgrSuiteError):

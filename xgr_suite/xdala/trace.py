@@ -1,12 +1,17 @@
 """Why a step went as it did. XGR's receipts hold none of this; it is what we add."""
 
-from typing import Any
+import traceback
+from pathlib import PurePath
+from typing import Any, Self
 
 from pydantic import Field
 
+from xgr_suite.errors import XgrSuiteError
 from xgr_suite.records import Json, Record
 from xgr_suite.xdala.fidelity import FidelityNote
 from xgr_suite.xdala.rule import RuleType
+
+OUR_FAULT = "This says nothing about your process. Please report it, with the step's rule."
 
 
 class RuleVerdict(Record):
@@ -50,10 +55,21 @@ class WakeAttempt(Record):
 
 
 class Gap(Record):
-    """Something that the step reached for and the test's world does not have."""
+    """Why a step proves nothing: the test's world lacks what it reached for, or we failed in it."""
 
     message: str
     remedy: str
+
+    @classmethod
+    def of_failure(cls, error: Exception) -> Self:
+        """It leaves out a foreign exception's text, which may quote a secret."""
+        if isinstance(error, XgrSuiteError):
+            return cls(message=error.message, remedy=error.remedy or OUR_FAULT)
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if "xgr_suite" in frame.filename] or frames
+        where = f"{PurePath(own[-1].filename).name}:{own[-1].lineno}"
+        message = f"xgr-suite itself failed ({type(error).__name__} at {where})"
+        return cls(message=message, remedy=OUR_FAULT)
 
 
 class Trace(Record):
