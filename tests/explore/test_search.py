@@ -143,8 +143,8 @@ def test_what_never_happened_is_noted(project):
     idle = {"name": "idle", "if": ran, "then": [{"expect": "p", "final": "after"}]}
     scenario = process({"gate": then("after"), "after": {}}, rules, {"x": 1}, invariants=[idle])
     assert [note.detail for note in explore(project, scenario, runs=50).notes] == [
-        "never ran: after; never valid: gate",
         "its `if` held in no run",
+        "never ran: after; never valid: gate",
     ]
 
 

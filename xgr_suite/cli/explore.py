@@ -116,7 +116,7 @@ def mutate(
             cases, settings, password_file, lambda done, all_: show(f"Mutant {done + 1} of {all_}")
         )
     _present(report, mutation_lines(report, verbose=verbose), out, as_json)
-    raise Exit(130 if report.interrupted else int(report.percent_caught < fail_under))
+    raise Exit(report.exit_code(fail_under))
 
 
 @contextmanager

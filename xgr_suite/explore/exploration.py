@@ -12,7 +12,7 @@ from typing import get_args
 
 from xgr_suite.authoring.drafts import Drafts, slug
 from xgr_suite.chain.targets import NetworkChoice
-from xgr_suite.devnet.gateway import LOCAL_RPC
+from xgr_suite.devnet.gateway import LOCAL_RPC, host_of
 from xgr_suite.errors import BadInputError
 from xgr_suite.explore import model
 from xgr_suite.explore.covering import as_test, covering_trials
@@ -87,6 +87,8 @@ class Explorer:
         self._findings: dict[Cause, Finding] = {}
         self._reached: dict[str, _Reached] = {}
         self._drafts = Drafts()
+        self._idle: dict[str, Finding | None] = {}
+        """By what an invariant says. None once any search has judged it."""
         settings, cases = offline(self.settings), [subject.case for subject in subjects]
         with ExitStack() as resources, hypothesis_at_home():
             runner = open_chain(cases, settings, NetworkChoice(), self.password_file, resources)
@@ -94,12 +96,13 @@ class Explorer:
                 if not report.interrupted:
                     self._search(Lab(subject, runner))
         for cause, finding in self._findings.items():
-            is_fault = cause.is_fault and finding.kind != "unconfirmed"
+            is_fault = cause.is_fault and finding.kind == cause.kind
             (report.faults if is_fault else report.notes).append(finding)
             report.graphs |= finding.result.graphs if finding.result else {}
             if self.save and finding.scenario:
                 name = f"{cause.kind}-{cause.step or cause.mark}"
                 finding.saved = self._draft(self.save, name, finding.scenario)
+        report.notes += filter(None, self._idle.values())
         for reached in self._reached.values():
             report.notes += self._unreached(reached)
         report.notes.sort(key=lambda note: get_args(model.NoteKind).index(note.kind))
@@ -136,10 +139,13 @@ class Explorer:
         for cause, variation in search.found.items():
             if cause.kind == "never-ends" and cause not in lab.at_length(variation).symptoms:
                 continue
-            if cause not in self._findings or self._findings[cause].kind == "unconfirmed":
+            if cause.kind == "partial-invariant" and cause.mark not in search.judged:
+                continue
+            if cause not in self._findings or self._findings[cause].kind != cause.kind:
                 folder = self.save or Path()
                 self._findings[cause] = examiner.examine(cause, variation, folder, self.link)
-        for cause, detail in _blind_spots(subject, search):
+        self._note_idle_invariants(search)
+        for cause, detail in _blind_spots(lab, self.settings):
             self._findings.setdefault(cause, finding_of(cause, detail, source.file))
         for session, outline in subject.outlines.items():
             bundle = outline.bundle
@@ -147,6 +153,20 @@ class Explorer:
             reached.branches.update(b[1:] for b in search.branches if b[0] == session)
         if self.cover:
             self._cover(search, examiner, self.cover)
+
+    def _note_idle_invariants(self, search: Search) -> None:
+        subject = search.lab.subject
+        for invariant in subject.case.invariants:
+            name, terms = invariant.name, repr(invariant.place.data)
+            if name in search.judged:
+                self._idle[terms] = None
+            elif terms not in self._idle:
+                detail = "its `if` held in no run"
+                if (undecided := Cause("partial-invariant", mark=name)) in search.found:
+                    trial = search.lab.run(search.found[undecided])
+                    detail = Examiner(search.lab).detail(trial, undecided)
+                cause = Cause("idle-invariant", mark=name)
+                self._idle[terms] = finding_of(cause, detail, subject.source.file)
 
     def _cover(self, search: Search, examiner: Examiner, folder: Path) -> None:
         outlines = search.lab.subject.outlines
@@ -199,14 +219,24 @@ class Explorer:
             yield finding_of(Cause("unreached", reached.bundle.id), "; ".join(parts), reached.file)
 
 
-def _blind_spots(subject: Subject, search: Search) -> Iterator[tuple[Cause, str]]:
-    for invariant in subject.case.invariants:
-        if invariant.name not in search.judged:
-            yield Cause("idle-invariant", mark=invariant.name), "its `if` held in no run"
-    for plan in subject.case.plans.values() if subject.is_bare else ():
-        if unknown := ", ".join(contract.key for contract in plan.contracts):
+def _blind_spots(lab: Lab, settings: Settings) -> Iterator[tuple[Cause, str]]:
+    """Contracts that runs went on without, although the user has not said that they are down."""
+    subject, declared = lab.subject, set(map(host_of, settings.unreachable))
+    declared.update(() if subject.is_bare else map(host_of, subject.case.unreachable))
+    sought = {name for name in lab.sought if host_of(name) not in declared}
+    for rpc in sorted(sought & settings.rpcs.keys()):
+        if settings.rpcs[rpc] != LOCAL_RPC:
             detail = (
-                f"a bare bundle has no contracts ({unknown}), so reads failed and calls did "
-                "nothing. Explore a scenario that deploys them"
+                f"a search calls no real host, so reads through the rpc {rpc!r} failed. Map it to "
+                f'"{LOCAL_RPC}", or search with it down: --unreachable {host_of(rpc)}'
             )
-            yield Cause("gap", plan.bundle.id), detail
+            yield Cause("gap", mark=rpc), detail
+    if subject.is_bare and (missing := sorted(sought.intersection(subject.case.unreachable))):
+        [plan] = subject.case.plans.values()
+        names = ", ".join(contract.key for contract in plan.contracts)
+        detail = (
+            f"a bare bundle has no contracts{names and f' ({names})'}, so reads failed and calls "
+            "did nothing. Explore a scenario that deploys them, or search without them: "
+            + " ".join(f"--unreachable {address}" for address in missing)
+        )
+        yield Cause("gap", plan.bundle.id), detail

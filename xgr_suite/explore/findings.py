@@ -35,7 +35,8 @@ _TITLES: dict[FindingKind, str] = {
     "schedule-dependent": "what {step} does depends on the schedule",
     "never-ends": "a session may never end",
     "unreached": "some branches were never reached",
-    "idle-invariant": "the invariant {mark!r} did not decide",
+    "idle-invariant": "the invariant {mark!r} was judged in no run",
+    "partial-invariant": "the invariant {mark!r} could not be judged in some runs",
     "gap": "some runs reached for what the test does not have",
     "unconfirmed": "anvil did not confirm that {mark}",
 }
@@ -55,6 +56,8 @@ def finding_of(cause: Cause, detail: str, file: Path) -> Finding:
 @dataclass
 class Examiner:
     lab: Lab
+    _obstacle: str = ""
+    """Why the latest confirmation could not be run, if it could not."""
 
     @cached_property
     def _masker(self) -> Masker:
@@ -64,7 +67,7 @@ class Examiner:
         """`folder` is where its scenario would be saved."""
         lab, file = self.lab, self.lab.subject.source.file
         trial = shrink(lab, variation, lambda trial: cause in trial.symptoms)
-        finding = finding_of(cause, self._masker.text(trial.symptoms[cause]), file)
+        finding = finding_of(cause, self.detail(trial, cause), file)
         finding.changes = self.changes(trial)
         if cause.kind == "gap":
             return finding
@@ -91,8 +94,13 @@ class Examiner:
         doubt = finding_of(
             cause._replace(kind="unconfirmed", mark=finding.title), finding.detail, file
         )
+        if cause.is_fault and self._obstacle:  # so anvil has not cleared it either
+            doubt.kind, doubt.detail = "gap", f"{doubt.detail}; on anvil: {self._obstacle}"
         doubt.changes = finding.changes
         return doubt
+
+    def detail(self, trial: Trial, cause: Cause) -> str:
+        return self._masker.text(trial.symptoms[cause])
 
     def changes(self, trial: Trial) -> list[str]:
         def shown(value: Any) -> str:
@@ -125,6 +133,7 @@ class Examiner:
 
     def _confirm(self, finding: Finding, cause: Cause, case: ChainCase, trial: Trial) -> bool:
         result = self.on_anvil(case)
+        self._obstacle = result.error.message if result.error else ""
         if result.error:
             return False
         if cause.kind == "schedule-dependent":

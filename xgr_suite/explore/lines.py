@@ -7,7 +7,7 @@ from rich.text import Text
 
 from xgr_suite.checks.evidence import SessionRecord
 from xgr_suite.checks.sessions import outcome
-from xgr_suite.explore.model import Exploration, Finding, Mutation
+from xgr_suite.explore.model import UNJUDGED_KINDS, Exploration, Finding, Mutation
 from xgr_suite.results.columns import more
 from xgr_suite.results.explain import explain
 from xgr_suite.results.wording import plural, printable
@@ -38,7 +38,8 @@ def exploration_lines(report: Exploration, *, verbose: bool = False) -> Iterator
     yield from more(len(report.faults) - len(faults), "-v lists all")
     notes = report.notes if verbose else report.notes[:_NOTES_SHOWN]
     for note in notes:
-        yield _heading("note  ", "yellow", note)
+        is_unjudged = note.kind in UNJUDGED_KINDS
+        yield _heading("PENDING " if is_unjudged else "note  ", "yellow", note)
         yield from _body(note)
     yield from more(len(report.notes) - len(notes), "-v lists all")
     yield from [Text()] if notes else []
@@ -79,12 +80,18 @@ def _labelled(label: str, text: str) -> Text:
 
 
 def _summary(report: Exploration) -> Iterator[Text]:
-    faults = plural(len(report.faults), "fault") if report.faults else "No fault"
+    unjudged = len(report.unjudged)
+    counts = [plural(len(report.faults), "fault")] if report.faults else []
+    counts += [f"{unjudged} pending"] if unjudged else []
+    colour = {"passed": "green", "failed": "red"}.get(report.status, "yellow")
     yield Text.assemble(
-        (faults, "bold red" if report.faults else "bold green"),
-        f" and {plural(len(report.notes), 'note')} in {report.runs:,} runs, which reached ",
-        f"{report.branches_reached} of {report.branches} branches. Seed {report.seed}.",
+        (", ".join(counts) or "No fault", f"bold {colour}"),
+        f" and {plural(len(report.notes) - unjudged, 'note')} in {report.runs:,} runs, ",
+        f"which reached {report.branches_reached} of {report.branches} branches.",
+        f" Seed {report.seed}.",
     )
+    if unjudged and not report.faults:
+        yield Text("This is no pass: what is pending could not be judged.", "yellow")
     if report.interrupted:
         yield Text("The search was interrupted.", "yellow")
     elif cut := [search for search in report.searches if search.is_cut_short]:
@@ -122,7 +129,12 @@ def mutation_lines(report: Mutation, *, verbose: bool = False) -> Iterator[Text]
     yield Text(
         f"{plural(report.cases, 'case')} caught {caught} of "
         f"{plural(len(report.mutants), 'mutant')} ({report.percent_caught:g}%).",
-        "bold red" if report.survivors else "bold green",
+        "bold green" if report.status == "passed" else "bold red",
     )
+    if failing := report.failing:
+        cases = plural(len(failing), "case")
+        yield Text(
+            f"This is no pass: {cases} did not pass before any mistake was made.", "bold red"
+        )
     if report.interrupted:
         yield Text("It was interrupted, so the other mutants were not tried.", "yellow")

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from xgr_suite import __version__
 from xgr_suite.checks.evidence import Graph
@@ -12,19 +12,22 @@ from xgr_suite.checks.faults import FaultKind
 from xgr_suite.checks.values import portable
 from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import write_text
+from xgr_suite.checks.verdicts import Status, verdict, worst
 from xgr_suite.records import Record
 from xgr_suite.results.model import CaseResult
 
 NoteKind: TypeAlias = Literal[
+    "gap",
+    "idle-invariant",
     "starved-join",
     "lost-wake-up",
     "schedule-dependent",
     "never-ends",
     "unreached",
-    "idle-invariant",
-    "gap",
+    "partial-invariant",
     "unconfirmed",
 ]
+UNJUDGED_KINDS: tuple[NoteKind, ...] = ("gap", "idle-invariant")
 FindingKind: TypeAlias = FaultKind | Literal["broken-invariant"] | NoteKind
 MutationKind: TypeAlias = Literal[
     "flip-comparison",
@@ -86,8 +89,20 @@ class Exploration(Record):
         return sum(search.runs for search in self.searches)
 
     @property
+    def unjudged(self) -> list[Finding]:
+        """The notes on what the search could not judge. With any, it has not passed."""
+        return [note for note in self.notes if note.kind in UNJUDGED_KINDS]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def status(self) -> Status:
+        if self.faults:
+            return "failed"
+        return "pending" if self.unjudged or self.interrupted else "passed"
+
+    @property
     def exit_code(self) -> int:
-        return 130 if self.interrupted else int(bool(self.faults))
+        return 130 if self.interrupted else int(self.status != "passed")
 
 
 class Mutant(Record):
@@ -106,6 +121,8 @@ class LeftOut(Record):
     title: str
     file: str
     reason: str
+    status: Status = "skipped"
+    """What it comes to as it is. `skipped` is a case that was not run."""
 
 
 class Mutation(Record):
@@ -125,7 +142,28 @@ class Mutation(Record):
     def percent_caught(self) -> float:
         """Rounded down, so that 100 means all."""
         caught = len(self.mutants) - len(self.survivors)
-        return caught * 1000 // len(self.mutants) / 10 if self.mutants else 100
+        return caught * 1000 // len(self.mutants) / 10 if self.mutants else 0
+
+    @property
+    def failing(self) -> list[LeftOut]:
+        """The cases that do not pass as they are. With any, no score is a pass."""
+        return [case for case in self.left_out if case.status != "skipped"]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def status(self) -> Status:
+        """`passed` only if the tests pass, and catch every mutant."""
+        return self.status_at(100)
+
+    def status_at(self, fail_under: float) -> Status:
+        """As `status`, if this percentage of the mutants is enough."""
+        is_whole = self.mutants and not self.interrupted
+        score = verdict(self.percent_caught >= fail_under) if is_whole else "pending"
+        return worst([score, *(case.status for case in self.failing)])
+
+    def exit_code(self, fail_under: float = 100) -> int:
+        codes = {"passed": 0, "error": 2}
+        return 130 if self.interrupted else codes.get(self.status_at(fail_under), 1)
 
 
 def report_text(report: Record) -> str:

@@ -16,6 +16,7 @@ from xgr_suite.results.model import CaseResult
 from xgr_suite.runner.chain_runner import ChainRunner
 from xgr_suite.runner.connection import open_chain
 from xgr_suite.settings import Settings
+from xgr_suite.xdala.trace import OUR_FAULT
 
 _FEWEST_PROCESSES = 200
 
@@ -47,9 +48,7 @@ def mutate(
             if isinstance(test := _as_written(case, runner), _Test):
                 tests.append(test)
             else:
-                report.left_out.append(
-                    LeftOut(title=case.title, file=case.file.as_posix(), reason=test)
-                )
+                report.left_out.append(test)
         if not tests:
             why = "".join(f"; {case.title}: {case.reason}" for case in report.left_out[:1])
             raise BadInputError(
@@ -57,8 +56,14 @@ def mutate(
                 remedy="Make `xgr-suite run` pass first, with mocks for every API.",
             )
         report.cases, passing = len(tests), [test.case for test in tests]
-        bundles = {p.bundle.fingerprint: p.bundle for case in passing for p in case.plans.values()}
+        # A bundle whose tests were all left out counts too: nothing catches its mutants.
+        bundles = {p.bundle.fingerprint: p.bundle for case in on_chain for p in case.plans.values()}
         mistakes = [found for bundle in bundles.values() for found in mistakes_in(bundle, passing)]
+        if not mistakes:
+            raise BadInputError(
+                "no mutant can be made: these processes have no condition, effect, wait or join",
+                remedy="Name the tests of a process that has some.",
+            )
         try:
             for mistake in mistakes:
                 on_progress(len(report.mutants), len(mistakes))
@@ -69,12 +74,15 @@ def mutate(
     return report
 
 
-def _as_written(case: ChainCase, runner: ChainRunner) -> _Test | str:
+def _as_written(case: ChainCase, runner: ChainRunner) -> _Test | LeftOut:
     """The test, or why it cannot serve."""
     if any(isinstance(action, actions.HandOver | actions.Converse) for action in case.actions):
-        return "it would call a backend or an agent for every mutant"
+        reason = "it would call a backend or an agent for every mutant"
+        return LeftOut(title=case.title, file=case.file.as_posix(), reason=reason)
     if (result := runner.run(case)).status != "passed":
-        return result.error.message if result.error else f"it is {result.status} as it is"
+        reason = result.error.message if result.error else f"it is {result.status} as it is"
+        file = case.file.as_posix()
+        return LeftOut(title=case.title, file=file, reason=reason, status=result.status)
     steps = {
         (case.plans[session.plan].bundle.fingerprint, step.step_id)
         for session in result.sessions
@@ -89,6 +97,13 @@ def _processes(result: CaseResult) -> int:
     return sum(len(session.steps) for session in result.sessions)
 
 
+def _notices(mutated: ChainCase, runner: ChainRunner) -> bool:
+    """An error counts if the mutant causes it, and not if anvil was lost or we failed."""
+    if (result := runner.run(mutated)).error:
+        result = runner.run(mutated)
+    return result.status != "passed" and not (result.error and result.error.remedy == OUR_FAULT)
+
+
 def _judge(mistake: Mistake, tests: list[_Test], runner: ChainRunner) -> None:
     mutant = mistake.mutant
     where = {(mistake.bundle.fingerprint, step) for step in mistake.steps}
@@ -96,7 +111,7 @@ def _judge(mistake: Mistake, tests: list[_Test], runner: ChainRunner) -> None:
     mutant.status = "survived" if reaching else "unreached"
     for test in reaching:
         runner.settings.devnet.max_processes = test.bound
-        if runner.run(mistake.make(test.case)).status != "passed":
+        if _notices(mistake.make(test.case), runner):
             mutant.status, mutant.caught_by = "caught", test.case.title
             # The test that caught one mutant of a step is likely to catch the next.
             tests.insert(0, tests.pop(tests.index(test)))

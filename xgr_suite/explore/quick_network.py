@@ -28,6 +28,20 @@ from xgr_suite.xdala.settlement import Settlement
 from xgr_suite.xdala.step import Evaluation
 
 
+class _NotingGateway(Gateway):
+    """Notes each address and `rpc` at which a rule expects a contract."""
+
+    sought: set[str]
+
+    def read(self, to: str, data: bytes, rpc: str = "") -> bytes:
+        self.sought |= {to, rpc}
+        return super().read(to, data, rpc)
+
+    def require_code(self, address: str) -> None:
+        self.sought.add(address)
+        super().require_code(address)
+
+
 class QuickNetwork(SimulatedNetwork):
     """It serves one deployment, which its first case makes."""
 
@@ -39,6 +53,8 @@ class QuickNetwork(SimulatedNetwork):
         self._deployment: Deployment | None = None
         self.evaluations: dict[Process, Evaluation] = {}
         """Of the present case, in the order in which they were made."""
+        self.sought: set[str] = set()
+        """Of all cases: the addresses and `rpc` names at which rules expected a contract."""
 
     def open_case(
         self,
@@ -59,7 +75,8 @@ class QuickNetwork(SimulatedNetwork):
         self._now, self.halted, self.evaluations = self._start_time, "", {}
         self._ledger = LazyLedger(self.memory, self.now)
         registry = Registry(self._ledger.read_document, replace(self._vault, grants={}))
-        gateway = Gateway(self._ledger, surroundings, nullcontext)
+        gateway = _NotingGateway(self._ledger, surroundings, nullcontext)
+        gateway.sought = self.sought
         books = (self._ledger, ENGINE_ACCOUNT.address, registry, self.now)
         engine: Engine
         if self._is_free:

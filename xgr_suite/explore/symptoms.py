@@ -47,7 +47,7 @@ def symptoms_of(case: ChainCase, evidence: ChainEvidence, invariants: Iterable[C
             found.append((Cause("broken-invariant", mark=invariant.name), check.reason))
         elif check.status == "pending":
             detail = f"it cannot be judged: {check.reason}"
-            found.append((Cause("idle-invariant", mark=invariant.name), detail))
+            found.append((Cause("partial-invariant", mark=invariant.name), detail))
     for session in evidence.sessions:
         found += _notes(session, processes[session.name], bool(evidence.halted))
     symptoms: Symptoms = {}

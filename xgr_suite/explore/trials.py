@@ -47,7 +47,7 @@ class Trial:
     """Of each step's first evaluation, in the order in which they were made."""
     symptoms: Symptoms = field(default_factory=dict)
     judged: set[str] = field(default_factory=set)
-    """The invariants that had something to say."""
+    """The invariants that held or were broken."""
     processes: int = 0
     is_halted: bool = False
     has_calls: bool = False
@@ -97,6 +97,11 @@ class Lab:
             self._stop_after = max(_FEWEST_PROCESSES, 2 * ordinary)
             self.first = self._play({}, self._stop_after) if self.first.is_halted else self.first
         self.effort = 0
+
+    @property
+    def sought(self) -> set[str]:
+        """The addresses and `rpc` names at which some run expected a contract."""
+        return self._network.sought
 
     def _deploy(self) -> Deployment:
         case = self.subject.case
