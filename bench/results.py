@@ -16,8 +16,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from xgr_suite.cli import app
-from xgr_suite.results.model import RunHeader, RunSummary
+from xgr_suite.results.model import RunHeader
 from xgr_suite.results.store import Journal, read_result
+from xgr_suite.results.tally import Tally
 
 JOBS = {
     "analyze": ["analyze", "candidate.json"],
@@ -43,7 +44,7 @@ def enlarge(source: Path, target: Path, size: int) -> None:
     for number, case in enumerate(cases, 1):
         title = f"{case.title}, copy {number}"
         journal.append(case.model_copy(update={"id": title, "title": title}))
-    summary = RunSummary.of((case.status for case in cases), bundle.duration_ms, False)
+    summary = Tally.of(cases).summary(bundle.duration_ms)
     journal.finish(RunHeader.model_validate(dict(bundle)), summary)
 
 

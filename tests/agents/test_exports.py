@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 from support.agents import chat_server, command, echo, run, sheet
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.formats.tables import read_tables
 from xgr_suite.results.exports import write_sheets
 
@@ -35,7 +36,7 @@ def test_a_reply_stays_text_in_the_terminal_and_in_exports(project):
 
 @given(st.text("'=+-@ 1a\",;\n", min_size=1, max_size=6).map(str.strip).filter(bool))
 def test_an_exported_cell_reads_back_as_it_was(tmp_path, text):
-    write_sheets(tmp_path / "t.csv", [("", [["input", "n"], [text, 1]])])
+    write_sheets(tmp_path / "t.csv", [("", [["input", "n"], [text, 1]])], FileKind.ANY)
     [table] = read_tables(tmp_path / "t.csv", {"input", "n"}.__contains__)
     assert table.rows[0].cells == [text, "1"]
 

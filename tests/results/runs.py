@@ -8,7 +8,8 @@ from xgr_suite.checks.conversation_evidence import (
     Turn,
 )
 from xgr_suite.checks.verdicts import Check, worst
-from xgr_suite.results.model import CaseResult, ResultBundle, RunSummary
+from xgr_suite.results.model import CaseResult, ResultBundle
+from xgr_suite.results.tally import Tally
 
 HOSTILE = "</script><img src=x onerror=alert(1)><!-- ]]> [red]*a* | @all ``` \x1b[2J\uffff"
 HUGE = 2**256 - 1
@@ -80,8 +81,8 @@ def talk(title, *statuses, reply="It ships today.", tool="find_order", ms=100, e
     )
 
 
-def bundle_of(cases, interrupted=False):
-    summary = RunSummary.of((case.status for case in cases), 1000, interrupted)
+def bundle_of(cases, interrupted=False, min_pass_rate=None):
+    summary = Tally.of(cases).summary(1000, min_pass_rate, interrupted)
     return ResultBundle(
         kind="xgr-suite.result",
         version=1,

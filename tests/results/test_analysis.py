@@ -1,5 +1,3 @@
-from collections import Counter
-
 import pytest
 from results.runs import TALKS, bundle_of, talk
 
@@ -80,7 +78,9 @@ def test_conversations_add_latency_tools_intents_and_flaky_rows():
 def test_a_run_that_passed_by_its_pass_rate_says_so(bundle):
     run = bundle("desk_edited")
     assert "required" not in tally(run)
-    assert tally(run.gated(50, Counter(run.counts))).endswith("50% of rows passed, 50% required")
+    assert tally(bundle_of(run.cases, min_pass_rate=50)).endswith(
+        "50% of rows passed, 50% required"
+    )
 
 
 def test_a_turn_with_no_reply_has_no_latency():

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.agents import as_json, chat_server, command, echo, run, suite
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.formats.documents import Place, read_document
 from xgr_suite.formats.sheets_tools import read_stubs
 from xgr_suite.formats.yaml_data import load
@@ -215,7 +216,7 @@ def test_a_sheet_with_only_a_header_takes_drafts(project):
 def test_a_mistake_is_explained_and_writes_nothing(project, desk, arguments, message):
     project.write("odd.json", [{"name": "a b"}])
     project.write("ragged.csv", "execute,input\nNO,a,b\n")
-    write_sheets(Path("book.xlsx"), [("S", [["input"], ["a"]])])
+    write_sheets(Path("book.xlsx"), [("S", [["input"], ["a"]])], FileKind.NONE)
     before = {path: path.read_bytes() for path in Path().iterdir()}
     done = generate(*arguments.split())
     assert done.code == 2 and message in done.output

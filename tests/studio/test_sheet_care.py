@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.agents import command, run
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.formats.tables import read_tables
 from xgr_suite.results.exports import write_sheets
 from xgr_suite.studio.cleaning import repaired
@@ -19,7 +20,7 @@ def records(path):
 def sheets(project):
     project.write("a.csv", "Our tests\nUtterance;expectedResponses;owner\nHi;a;Zoë\n=Bye;b;\n")
     rows = [["Owner", "input", "expected", "risk"], ["", "HI ", "c", "low"], ["", "=Bye", "b", ""]]
-    write_sheets(Path("b.xlsx"), [("Notes", [["read me"], ["x"]]), ("Rows", rows)])
+    write_sheets(Path("b.xlsx"), [("Notes", [["read me"], ["x"]]), ("Rows", rows)], FileKind.NONE)
     return "agent", "merge", "a.csv", "b.xlsx", "--out", "all.csv"
 
 
@@ -97,7 +98,9 @@ def test_fixes_are_listed_and_only_the_chosen_ones_are_made(project):
 
 
 def test_a_workbook_is_cleaned_into_a_copy(project):
-    write_sheets(Path("s.xlsx"), [("A", [["input"], ["a\xa0b"]]), ("B", [["input"], ["=c"]])])
+    write_sheets(
+        Path("s.xlsx"), [("A", [["input"], ["a\xa0b"]]), ("B", [["input"], ["=c"]])], FileKind.NONE
+    )
     assert "--out FILE" in command("agent", "clean", "s.xlsx", "--apply", "all").output
     assert command("agent", "clean", "s.xlsx", "--apply", "all", "--out", "t.xlsx").code == 0
     tables = read_tables(Path("t.xlsx"), "input".__eq__)

@@ -5,6 +5,7 @@ from xgr_suite.agents.openai import OpenAi
 from xgr_suite.agents.wire import Wire
 from xgr_suite.checks.conversation_evidence import Turn
 from xgr_suite.checks.conversation_questions import MATCHES_REFERENCE, Question, ruled
+from xgr_suite.secrets import Masker
 
 _QUESTION = Question("meaning", "semantic", MATCHES_REFERENCE, references=["We open at 9 am."])
 _CONTROLS = (
@@ -25,7 +26,7 @@ async def calibrate(judge: OpenAi) -> list[tuple[str, bool, str]]:
             turns = [Turn(user="When do you open?", reply=reply)]
             ruling = await ask(judge, wire, _QUESTION, turns, "")
             check = ruled(_QUESTION, turns, {ruling.question: ruling})
-            said = check.actual or check.reason
+            said = Masker(wire.secrets).text(check.actual or check.reason)
             outcomes.append((about, check.status == expected, said))
     finally:
         await wire.close()

@@ -13,6 +13,7 @@ from xgr_suite.agents.wire import AgentError, Wire
 from xgr_suite.checks.conversation_evidence import Ruling, Turn
 from xgr_suite.checks.conversation_questions import Question
 from xgr_suite.records import Json
+from xgr_suite.secrets import cut
 
 _BRIEF = """\
 You assess a conversation between a user and an agent.
@@ -65,7 +66,7 @@ async def ask(
         [ruling.score] = scores
     reason = f"no verdict, as {completion.flaw}" if completion.flaw else f"no verdict in: {text}"
     reason = reason if ruling.score is None else verdicts[0].get("reason", "")
-    ruling.reason = wire.masked(str(reason))[:_REASON_CHARS]
+    ruling.reason = cut(str(reason), _REASON_CHARS)
     return ruling
 
 

@@ -64,6 +64,10 @@ class Transport(ABC):
     async def prepare(self, wire: Wire) -> None:  # noqa: B027
         """What must be learnt before the first turn."""
 
+    async def listed_tools(self, wire: Wire) -> tuple[list[str], bool]:
+        """The names of the tools that its service lists, and whether it can call no others."""
+        return [], False
+
     @abstractmethod
     async def answer(self, chat: Chat, turn: Turn) -> None:
         """Says `turn.user`, and fills in the rest of the turn."""

@@ -52,6 +52,11 @@ class Watsonx(Transport):
         self.info.version = f"{stage} {version}".strip()
         self.instructions = self.instructions or agent.get("instructions") or ""
         self.tool_ids = agent.get("tools")
+        # A collaborator's tools and a knowledge base show up as calls too.
+        self._has_only_those = not (agent.get("collaborators") or agent.get("knowledge_base"))
+
+    async def listed_tools(self, wire: Wire) -> tuple[list[str], bool]:
+        return [tool["name"] for tool in await self.tools(wire)], self._has_only_those
 
     async def tools(self, wire: Wire) -> list[Json]:
         """The schemas of the agent's own tools. It must have been prepared."""

@@ -19,6 +19,7 @@ from xgr_suite.agents.governor import Governor
 from xgr_suite.checks.conversation_evidence import Turn
 from xgr_suite.errors import XgrSuiteError
 from xgr_suite.records import Json
+from xgr_suite.secrets import Masker, cut
 
 if TYPE_CHECKING:
     import aiohttp
@@ -201,17 +202,11 @@ class Wire:
         self._served[url] += 1
         return response
 
-    def masked(self, text: str) -> str:
-        """For text that is about to be cut, since half a key would no longer be recognised."""
-        for secret in sorted(self.secrets, key=len, reverse=True):
-            text = text.replace(secret, "***") if len(secret) > 3 else text
-        return text
-
     def refusal(self, response: Response) -> AgentError:
         text = response.body.decode(errors="replace")
         with suppress(AgentError):
             text = error_text(response.json())
-        text = self.masked(text)
+        text = Masker(self.secrets).text(text)
         remedy = "Check the profile, and the service's own log."
         if response.status in (401, 403):
             remedy = "Check the key, and what it is allowed to do."
@@ -219,7 +214,9 @@ class Wire:
             remedy = "Lower --concurrency, add --throttle, or check the quota."
         elif response.status < 400:
             remedy = "Give the final URL: a redirect is not followed, as the key would go with it."
-        message = f"{shown(response.url)} answered {response.status}: {text[:_SHOWN_CHARS].strip()}"
+        message = (
+            f"{shown(response.url)} answered {response.status}: {cut(text.strip(), _SHOWN_CHARS)}"
+        )
         return RefusedError(message.removesuffix(": "), response.status, response.body, remedy)
 
 

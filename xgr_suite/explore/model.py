@@ -10,9 +10,9 @@ from xgr_suite import __version__
 from xgr_suite.checks.evidence import Graph
 from xgr_suite.checks.faults import FaultKind
 from xgr_suite.checks.values import portable
+from xgr_suite.checks.verdicts import Status, verdict, worst
 from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import write_text
-from xgr_suite.checks.verdicts import Status, verdict, worst
 from xgr_suite.records import Record
 from xgr_suite.results.model import CaseResult
 

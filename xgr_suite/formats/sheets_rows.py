@@ -18,6 +18,7 @@ from xgr_suite.formats.sheets_campaign import discipline_named
 from xgr_suite.formats.sheets_expectations import Style, evaluator_named, read_expectation
 from xgr_suite.formats.sheets_suite import Suite
 from xgr_suite.formats.sheets_tools import require_known_tools
+from xgr_suite.secrets import cut
 
 _TITLE_CHARS = 100
 _ONCE = Trials()
@@ -25,8 +26,8 @@ TURNS_WITH_A_GOAL = 10
 
 
 def short_title(text: str) -> str:
-    title = " ".join(text[: 4 * _TITLE_CHARS].split())
-    return title if len(title) <= _TITLE_CHARS else title[: _TITLE_CHARS - 1] + "…"
+    title = " ".join(cut(text, 4 * _TITLE_CHARS).split())
+    return title if len(title) <= _TITLE_CHARS else cut(title, _TITLE_CHARS - 1)
 
 
 def switched_off(file: Path, said: str, title: str, given_id: str) -> ConversationCase:

@@ -77,11 +77,14 @@ def _when(place: Place, when: Json) -> list[Assertion]:
     return field_conditions(replace(place, data={"when": written}), "when")
 
 
-def require_known_tools(dialog: Dialog, tools: Sequence[str], place: Place) -> None:
+def require_known_tools(
+    dialog: Dialog, tools: Sequence[str], place: Place, has_no_others: bool = True
+) -> None:
     """Where the agent's `tools` are known, a misspelt name is an error and not a verdict."""
     for _, expect in dialog.scopes() if tools else ():
         for name in (call.name for call in expect.tools if call.name not in tools):
-            raise place.unknown("tool", name, tools)
+            if has_no_others or misspelt(name, tools):
+                raise place.unknown("tool", name, tools)
         for ban in expect.forbidden_tools:
             if not any(is_covered(tool, ban) for tool in tools) and (meant := misspelt(ban, tools)):
                 problem = f"the forbidden tool {ban!r} is none of the agent's"

@@ -145,8 +145,9 @@ class _Differ:
                     if was and now:
                         self._value(f"{name} {now.name} arguments", was.arguments, now.arguments)
             self._value(f"{name} agent", before.agent or None, after.agent or None)
-            if not self.renaming.same(before.reply, after.reply):
-                said = Difference(subject=f"{name} reply", before=before.reply, after=after.reply)
+            was, now = ("\n".join(turn.texts) for turn in (before, after))
+            if not self.renaming.same(was, now):
+                said = Difference(subject=f"{name} reply", before=was, after=now)
                 self.found.replies.append(said)
 
     def _checks(self) -> None:

@@ -70,7 +70,15 @@ def response_rows(cases: Iterable[CaseResult]) -> Iterator[Cells]:
                 tools = " > ".join(call.name for call in turn.tools or ())
                 position = (case.id, attempt.thread, attempt.request, number)
                 times = (turn.agent_ms, turn.queue_ms)
-                yield (*position, turn.user, turn.reply, tools, *verdict, *times, *cast)
+                yield (
+                    *position,
+                    turn.user,
+                    "\n\n".join(turn.texts),
+                    tools,
+                    *verdict,
+                    *times,
+                    *cast,
+                )
 
 
 def _expected(case: CaseResult) -> str:

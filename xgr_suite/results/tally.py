@@ -1,7 +1,7 @@
 """From the results of a run's cases to its one verdict, for `run`, `recheck` and `merge` alike."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from xgr_suite.checks.verdicts import Status, worst
 from xgr_suite.formats.sheets_campaign import Campaign
@@ -18,6 +18,13 @@ class Tally:
         self._forgivable = 0
         self._readiness = ReadinessMeter(campaigns)
 
+    @classmethod
+    def of(cls, results: Iterable[CaseResult]) -> "Tally":
+        tally = cls({})
+        for result in results:
+            tally.add(result)
+        return tally
+
     def __len__(self) -> int:
         return self._counts.total()
 
@@ -32,7 +39,11 @@ class Tally:
         self._readiness.add(result)
 
     def summary(
-        self, duration_ms: float, min_pass_rate: float | None, interrupted: bool, not_run: int
+        self,
+        duration_ms: float,
+        min_pass_rate: float | None = None,
+        interrupted: bool = False,
+        not_run: int = 0,
     ) -> RunSummary:
         deciding, gate = Counter(self._counts), None
         ran = self._rows.total() - self._rows["skipped"]

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,9 +25,12 @@ from xgr_suite.checks.conversation_expectations import Dialog
 from xgr_suite.checks.conversation_questions import Question, questions
 from xgr_suite.checks.conversation_text import shown_in
 from xgr_suite.checks.masked import is_hidden
+from xgr_suite.errors import BadInputError
 from xgr_suite.formats import references
 from xgr_suite.formats.actions import Converse
 from xgr_suite.formats.cases import Case, ChainCase, ConversationCase
+from xgr_suite.formats.documents import Place
+from xgr_suite.formats.sheets_tools import require_known_tools
 from xgr_suite.records import Json
 from xgr_suite.results.model import CaseResult, Problem
 from xgr_suite.runner.addresses import AddressBook
@@ -57,6 +61,8 @@ class AgentRunner:
             self._judge_id = Fingerprints(settings, options).profile(settings.sheets.judge)
         self._agents: dict[str, Transport] = {}
         """By the name that the test gives, which the run's options may override."""
+        self._listed: dict[Transport, tuple[list[str], bool]] = {}
+        self._names_tools = False
         self._prepared: dict[Transport, AgentError | None] = {}
 
     @property
@@ -84,6 +90,8 @@ class AgentRunner:
                     seen.add((name, has_stubs))
                     chosen = self._options.agent or name
                     self._agents[name] = self._cast.agent(chosen, case.file, has_stubs)
+        scopes = (expect for dialog in planned for _, expect in dialog.scopes())
+        self._names_tools |= any(expect.tools or expect.forbidden_tools for expect in scopes)
         if planned:
             self._cast.engage(
                 [agent.info for agent in self._agents.values()],
@@ -171,12 +179,23 @@ class AgentRunner:
             wire = Wire(self._limit, self._cast.secrets)
             try:
                 for agent in {*self._agents.values()} - self._prepared.keys():
-                    self._prepared[agent] = await _failure_to_prepare(agent, wire)
+                    self._prepared[agent] = await self._failure_to_prepare(agent, wire)
                 return await job(wire)
             finally:
                 await wire.close()
 
         return asyncio.run(main())
+
+    async def _failure_to_prepare(self, agent: Transport, wire: Wire) -> AgentError | None:
+        try:
+            with understood():
+                await agent.prepare(wire)
+        except AgentError as error:
+            return error
+        with suppress(AgentError), understood():  # a key may be allowed to chat, but not to list
+            if self._names_tools:
+                self._listed[agent] = await agent.listed_tools(wire)
+        return None
 
     async def _row(self, case: ConversationCase, wire: Wire) -> CaseResult:
         started, result = time.perf_counter(), blank_result(case)
@@ -192,7 +211,7 @@ class AgentRunner:
                 attempt = await self._attempt(agent, case.dialog, sandbox, wire, evidence)
                 attempt.thread, attempt.request = number, request
 
-        if error := self._prepared[agent]:
+        if error := self._prepared[agent] or self._unknown_tool(agent, case):
             result.error = Problem.of(error, f"profile {agent.info.name}")
         else:
             await (
@@ -207,6 +226,14 @@ class AgentRunner:
         result.duration_ms = round((time.perf_counter() - started) * 1000, 1)
         return without_own_secrets(result, [*secrets_of_case(case, {}), *self.secrets])
 
+    def _unknown_tool(self, agent: Transport, case: ConversationCase) -> BadInputError | None:
+        tools, has_no_others = self._listed.get(agent, ([], False))
+        try:
+            require_known_tools(case.dialog, tools, Place(case.file, None), has_no_others)
+        except BadInputError as error:
+            return error
+        return None
+
     async def _attempt(
         self,
         agent: Transport,
@@ -217,7 +244,7 @@ class AgentRunner:
     ) -> Conversation:
         started = time.perf_counter()
         speaker = Speaker(agent, self._cast.simulator, partial(self._withheld, dialog))
-        chat = Chat(wire, dialog.context, sandbox, dialog.bans_tools)
+        chat = Chat(wire, dialog.context, sandbox, bans_tools=dialog.bans_tools)
         attempt = await speaker.converse(dialog, chat)
         if any(question.needs_instructions for question in questions(dialog)):
             evidence.instructions = agent.instructions
@@ -289,12 +316,3 @@ async def _all(jobs: Iterable[Coroutine[Any, Any, _T]]) -> list[_T]:
     finally:
         for task in tasks:
             task.cancel()
-
-
-async def _failure_to_prepare(agent: Transport, wire: Wire) -> AgentError | None:
-    try:
-        with understood():
-            await agent.prepare(wire)
-    except AgentError as error:
-        return error
-    return None

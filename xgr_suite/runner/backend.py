@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from xgr_suite.devnet.gateway import host_of
 from xgr_suite.formats.actions import HandOver
 from xgr_suite.records import Json
-from xgr_suite.secrets import Masker
+from xgr_suite.secrets import Masker, secrets_in
 from xgr_suite.xdala.values import compact_json, span
 from xgr_suite.xdala.world import HttpRequest
 
@@ -69,7 +69,9 @@ def _command(action: HandOver, facts: Json) -> Iterator[Callable[[], str]]:
                 return ""
             output.seek(max(output.seek(0, os.SEEK_END) - 2000, 0))
             last = output.read().decode(errors="replace").strip().rpartition("\n")[2]
-            said = Masker([facts.get("signerKey", "")[2:], facts["rpcUrl"]]).text(last)
+            # The shell's PWD and OLDPWD are folders.
+            given = {name: value for name, value in inherited.items() if not name.endswith("PWD")}
+            said = Masker([facts["rpcUrl"], *secrets_in([given, named, last])]).text(last)
             return f"the command exited with {child.returncode}: {said}".removesuffix(": ")
 
         try:

@@ -29,7 +29,7 @@ from xgr_suite.formats.cases import Case, ChainCase, ConversationCase, SolidityS
 from xgr_suite.formats.mocks import read_routes
 from xgr_suite.formats.names import all_aliases, references_of
 from xgr_suite.results.model import CaseResult
-from xgr_suite.runner import agent_code
+from xgr_suite.runner import agent_code, version_1
 from xgr_suite.runner.agent_options import AgentOptions, dialogs
 from xgr_suite.runner.secrecy import masker_of, secrets_of_case, secrets_of_profile
 from xgr_suite.runner.subjects import stimulus
@@ -106,7 +106,8 @@ class Fingerprints:
 
     def changes(self, case: Case, stored: CaseResult) -> list[str]:
         """The inputs that are no longer those from which the stored evidence came."""
-        now, then = self.inputs(case), stored.inputs or {"test": stored.stimulus}
+        now = self.inputs(case)
+        then = stored.inputs or version_1.inputs_of(stored, case, now)
         # An agent that was given by its URL has no profile to compare with.
         given = [*_OF_THE_RUN, *["agent"] * ("agent" not in then or "agent" not in now)]
         return [

@@ -67,8 +67,6 @@ def preview(runner: ChainRunner, cases: Sequence[ChainCase]) -> Preview:
     result = Preview(runner, network, network.gas_price())
     for case in cases:
         need = "" if network.is_ours or not case.actions else _local_need(case, runner)
-        if case.actions and case.schedule != Schedule():
-            need = "it needs its schedule to be kept"
         if need:
             skipped = result.left_out[id(case)] = blank_result(case)
             skipped.status, skipped.notes = (
@@ -127,6 +125,8 @@ def described(preview: Preview) -> list[str]:
 
 def _local_need(case: ChainCase, runner: ChainRunner) -> str:
     """What the case needs that only our own devnet has."""
+    if case.schedule != Schedule():
+        return "it needs its schedule to be kept"
     book = runner.address_book(case)
     urls = [book.resolve(url) for plan in case.plans.values() for url in plan.bundle.api_urls]
     routes = [*runner.surroundings.mocks, *case.mocks]

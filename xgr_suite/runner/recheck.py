@@ -12,6 +12,7 @@ from xgr_suite.formats.cases import BrokenCase, Case, ChainCase, ConversationCas
 from xgr_suite.results.model import CaseResult, Problem, ResultBundle, RunHeader, RunSummary, Scope
 from xgr_suite.results.store import Journal
 from xgr_suite.results.tally import Tally
+from xgr_suite.runner import version_1
 from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.agent_options import AgentOptions, Traffic, campaigns_of, dialogs, with_trials
 from xgr_suite.runner.agent_runner import AgentRunner
@@ -98,11 +99,13 @@ class Recheck:
         if changes := self._prints.changes(case, stored):
             what = "what the user says" if isinstance(case, ConversationCase) else _TEST
             named = ", ".join(what if name == "test" else f"its {name}" for name in changes)
-            return stored, f"this has changed since the run: {named}"
+            verb = "has" if stored.inputs else "may have"
+            return stored, f"this {verb} changed since the run: {named}"
         if stored.status == "skipped" and not (stored.sessions or stored.conversation):
             return stored, "it was not run"
-        # A result of release 0.1.0 does not say whether it was masked.
-        if stored.is_masked or not stored.inputs:
+        if not stored.inputs:
+            version_1.add_flaws(stored)
+        if stored.is_masked or not stored.inputs:  # release 0.1.0 did not say whether it masked
             stored = _MARK_MASKS.record(stored)
         return stored, ""
 

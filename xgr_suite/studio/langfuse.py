@@ -19,7 +19,7 @@ from xgr_suite.records import Json
 from xgr_suite.results.agent_figures import telling_attempt
 from xgr_suite.results.analysis import cause
 from xgr_suite.results.model import CaseResult, ResultBundle
-from xgr_suite.secrets import secrets_in
+from xgr_suite.secrets import cut, secrets_in
 from xgr_suite.studio.calls import on_wire
 from xgr_suite.studio.suites import SuiteFile
 
@@ -90,7 +90,7 @@ def _spans(trace_id: str, run: str, case: CaseResult, talk: Conversation, start:
     ends = {"input": talk.turns[0].user, "output": talk.turns[-1].reply}
     root = add(case.title, "", start, talk.agent_ms, talk.turns[-1].error, type="agent", **ends)
     for number, turn in enumerate(talk.turns, 1):
-        said = {"input": turn.user, "output": turn.reply, "model.name": agent.model}
+        said = {"input": turn.user, "output": "\n\n".join(turn.texts), "model.name": agent.model}
         own = add(
             f"turn {number}", root, start, turn.agent_ms, turn.error, type="generation", **said
         )
@@ -162,7 +162,7 @@ def publish(sent: Sequence[Trace], host: str, public_key: str, secret_key: str) 
             answer = response.json() if response.body and response.status < 300 else {}
             partly = answer.get("partialSuccess") or {} if isinstance(answer, dict) else {}
             if response.status == 207 or int(partly.get("rejectedSpans") or 0):
-                why = wire.masked(error_text(partly or answer))[:300]
+                why = cut(error_text(partly or answer), 300)
                 remedy = "The rest of that request was stored. Sending again makes no copies."
                 raise AgentError(f"Langfuse refused a part of {path}: {why}", remedy=remedy)
             return response.status

@@ -106,7 +106,9 @@ class Playground:
         dialog = Dialog(script, Expectation(), self._context, len(script))
 
         async def talk(wire: Wire) -> Conversation:
-            chat = Chat(wire, self._context, self._sandbox, True, self._turns, self._state)
+            chat = Chat(
+                wire, self._context, self._sandbox, self._turns, self._state, bans_tools=True
+            )
             return await Speaker(self._agent, None).converse(dialog, chat)
 
         if ended := on_wire(self._cast.secrets, talk).ended:
@@ -190,8 +192,5 @@ def _store(path: Path, cases: list[CaseResult]) -> None:
         tool=f"xgr-suite {__version__}",
         network=LOCAL_NETWORK,
     )
-    tally = Tally({})
-    for case in cases:
-        tally.add(case)
-    summary = tally.summary(0, None, interrupted=False, not_run=0)
+    summary = Tally.of(cases).summary(0)
     Journal(path, enumerate(cases)).finish(header, summary)

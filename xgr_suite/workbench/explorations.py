@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from xgr_suite import api
 from xgr_suite.authoring.drafts import slug
+from xgr_suite.checks.verdicts import Status
 from xgr_suite.errors import BadInputError
 from xgr_suite.files import read_bytes
 from xgr_suite.records import Json, Record, first_problem
@@ -24,6 +25,7 @@ class StoredExploration(Record):
     file: str
     ended_at: str
     tests: list[str]
+    status: Status
     faults: int
     notes: int
     runs: int
@@ -96,6 +98,7 @@ def _summary(path: Path, _stamp: folder.Stamp) -> StoredExploration:
         file=path.as_posix(),
         ended_at=datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(),
         tests=list(dict.fromkeys(search.file for search in report.searches)),
+        status=report.status,
         faults=len(report.faults),
         notes=len(report.notes),
         runs=report.runs,

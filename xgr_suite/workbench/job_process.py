@@ -54,7 +54,7 @@ def _explore(request: ExplorationRequest, brief: Brief, line: Line) -> None:
     )
     line.is_stoppable = False
     activity = f"{plural(found.runs, 'run')}, {plural(len(found.faults), 'fault')}"
-    line.report(state="done", status="failed" if found.faults else "passed", activity=activity)
+    line.report(state="done", status=found.status, activity=activity)
 
 
 if __name__ == "__main__":

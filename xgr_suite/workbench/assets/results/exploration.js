@@ -28,8 +28,8 @@ export async function explore(run, paths, mocks = []) {
   if (ended?.isStored) go("exploration", { file: ended.result });
 }
 
-export const faultsBadge = ({ faults }) =>
-  faults ? badge("failed", count(faults, "fault")) : badge("passed", "no fault");
+export const faultsBadge = ({ faults, status }) =>
+  badge(status, faults ? count(faults, "fault") : status === "passed" ? "no fault" : "not judged");
 
 export const reach = ({ runs, branches, branchesReached }) =>
   `${count(runs, "run")} reached ${figure(branchesReached)} of ${figure(branches)} branches`;
