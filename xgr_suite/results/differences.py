@@ -145,9 +145,9 @@ class _Differ:
                     if was and now:
                         self._value(f"{name} {now.name} arguments", was.arguments, now.arguments)
             self._value(f"{name} agent", before.agent or None, after.agent or None)
-            was, now = ("\n".join(turn.texts) for turn in (before, after))
-            if not self.renaming.same(was, now):
-                said = Difference(subject=f"{name} reply", before=was, after=now)
+            texts = ["\n".join(turn.texts) for turn in (before, after)]
+            if not self.renaming.same(*texts):
+                said = Difference(subject=f"{name} reply", before=texts[0], after=texts[1])
                 self.found.replies.append(said)
 
     def _checks(self) -> None:
