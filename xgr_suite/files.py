@@ -39,12 +39,37 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     data = read_bytes(path, limit)
     try:
-        return data.decode(json.detect_encoding(data))
+        return data.decode(_encoding(path, data))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise BadInputError(
             "the file is not UTF-8 text", place=f"{path}:{line}", remedy="Save it as UTF-8."
         ) from None
+
+
+def _encoding(path: Path, data: bytes) -> str:
+    """Only a table may be in Windows-1252, as Excel saves one. Plain ASCII counts as UTF-8."""
+    if path.suffix.lower() not in (".csv", ".tsv") or data.isascii():
+        return json.detect_encoding(data)
+    import chardet
+
+    # With every encoding to choose from, it would misread short files.
+    allowed = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+    found = chardet.detect(
+        data, include_encodings=allowed, max_bytes=len(data) + 1, compat_names=False
+    )
+    return found["encoding"] or "utf-8"
+
+
+def encoded_like(source: Path, text: str) -> bytes:
+    """The new text of a user's file, in the encoding that the file has now."""
+    encoding = _encoding(source, read_bytes(source))
+    try:
+        return text.encode(encoding)
+    except UnicodeEncodeError as error:
+        problem = f"the file's encoding ({encoding}) cannot hold {text[error.start]!r}"
+        remedy = 'Nothing was changed. Save it as "CSV UTF-8" first.'
+        raise BadInputError(problem, place=str(source), remedy=remedy) from None
 
 
 @contextmanager
@@ -173,11 +198,11 @@ def write_text(path: Path, text: str, replaces: FileKind, mode: int = 0o666) -> 
 
 def rewrite_text(source: Path, text: str, out: Path | None = None) -> None:
     """Writes a user's file again, or a copy of it, in its encoding and with its permissions."""
-    encoding = json.detect_encoding(read_bytes(source))
+    content = encoded_like(source, text)
     with source.open("rb") as original:
         kind = kind_of(original, source.suffix)
     with atomic_writer(out or source, kind, source.stat().st_mode & 0o777) as file:
-        file.write(text.encode(encoding))
+        file.write(content)
 
 
 @contextmanager

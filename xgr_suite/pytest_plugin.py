@@ -15,13 +15,21 @@ import pytest
 if TYPE_CHECKING:
     from xgr_suite.api import Devnet
     from xgr_suite.formats.cases import Case
+    from xgr_suite.formats.notices import Notice
     from xgr_suite.runner.suite import Run
     from xgr_suite.settings import Settings
 
-_YAML_MARK = re.compile(rb"(?ms)\A(?=.*?^\W{0,4}bundles\"?:)(?=.*?^\W{0,4}steps\"?:)")
-_JSON_MARK = re.compile(rb'"kind"\s*:\s*"xgr\.(multi-)?test-')
-_MARKS = {".yaml": _YAML_MARK, ".yml": _YAML_MARK, ".json": _JSON_MARK}
-_SNIFFED_BYTES = 2**20
+# A scenario has all three of these, so one slip does not hide it. The loader has the last word.
+_SCENARIO_MARKS = [
+    re.compile(rb"\b(%b)[\"']?\s*:" % words)
+    for words in (
+        b"bundles|contracts|actors",
+        b"steps",
+        b"start|wake|talk|backend|advance|expect|balance",
+    )
+]
+_EXPORT_MARK = re.compile(rb"xgr\.(multi-)?test-")
+_SNIFFED_BYTES = 16 * 2**20
 _RUN: "pytest.StashKey[Run | Exception]" = pytest.StashKey()
 
 
@@ -38,10 +46,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
-    if mark := _MARKS.get(file_path.suffix.lower()):
+    if file_path.suffix.lower() in (".yaml", ".yml", ".json") and file_path.is_file():
         with file_path.open("rb") as file:
-            if mark.search(file.read(_SNIFFED_BYTES)):
-                return ScenarioFile.from_parent(parent, path=file_path)
+            text = file.read(_SNIFFED_BYTES).replace(b"\0", b"")  # UTF-16 pads ASCII with these
+        if _EXPORT_MARK.search(text) or sum(bool(m.search(text)) for m in _SCENARIO_MARKS) > 1:
+            return ScenarioFile.from_parent(parent, path=file_path)
     return None
 
 
@@ -57,15 +66,18 @@ def _settings(config: pytest.Config) -> "Settings":
 class ScenarioFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         from xgr_suite.errors import XgrSuiteError
-        from xgr_suite.formats.discovery import load_cases
+        from xgr_suite.formats.discovery import load_files
 
         try:
-            cases = load_cases([self.path], _settings(self.config))
+            cases = load_files([(self.path, False)], _settings(self.config), self._warn)
         except XgrSuiteError as error:
             raise self.CollectError(str(error)) from None
         for case in cases:
             name = case.id if case.id.startswith(case.title) else f"{case.title} [{case.id}]"
             yield ScenarioItem.from_parent(self, name=name, case=case)
+
+    def _warn(self, notice: "Notice") -> None:
+        self.warn(pytest.PytestCollectionWarning(str(notice)))
 
 
 class ScenarioItem(pytest.Item):

@@ -1,15 +1,24 @@
 """The table of cases that runs one scenario over many values."""
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container, Iterator, Mapping
+from pathlib import Path
+from typing import Any
 
+from xgr_suite.formats import sheets_headers as headers
+from xgr_suite.formats.cases import DEFAULT_ALIAS
+from xgr_suite.formats.cells import BOOLEANS, stored
 from xgr_suite.formats.documents import Place
-from xgr_suite.formats.references import strings_in
-from xgr_suite.formats.tables import read_tables
+from xgr_suite.formats.notices import Notice, Notify
+from xgr_suite.formats.tables import IsColumn, Row, Table, peek_tables, read_tables
 from xgr_suite.formats.yaml_data import scalar
 from xgr_suite.records import Json
+from xgr_suite.settings import Settings
 
-_PLACEHOLDER = re.compile(r"\$\{?(\w+)")
+_PLACEHOLDER = re.compile(r"\$\{?(\w[\w-]*(?:\.[\w-]+)?)")
+_TWO_READINGS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}|-?[1-9]\d{0,2}(?:\.\d{3}){2}")
+_DECIMAL_COMMA = re.compile(r"-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[. \xa0\u202f]\d{3})+),\d+")
+_NOT_A_DIGIT = re.compile(r"[. \xa0\u202f]")
 
 
 def read_rows(document: Place, defined: Container[str]) -> list[Json]:
@@ -18,32 +27,135 @@ def read_rows(document: Place, defined: Container[str]) -> list[Json]:
     A header may differ in case from the `$name` that uses it, unless that name is `defined`.
     """
     place = document.at("cases")
-    rows = _rows_in_file(place, document, defined) if isinstance(place.data, str) else place.data
+    rows = place.data
+    if isinstance(rows, str):
+        names = _names(document)
+        tables, _ = _tables(document, defined, read_tables)
+        rows = [row for table in tables for row in _values(table, names)]
     if not isinstance(rows, list) or not rows:
         raise place.error("the table has no rows", "Add a row, or remove `cases`.")
     return rows
 
 
-def _rows_in_file(place: Place, document: Place, defined: Container[str]) -> list[Json]:
+def review_columns(
+    document: Place, settings: Settings, mapping: Mapping[str, str], notify: Notify
+) -> None:
+    """Names what no `$name` uses, and refuses it where it is misspelt or looks like a check."""
+    data, names = document.data, _names(document)
+    if isinstance(data["cases"], str):
+        defined = {*(data.get("actors") or [DEFAULT_ALIAS]), *settings.variables}
+        defined |= {*data.get("variables", ()), *data.get("contracts", ())}
+        tables, others = _tables(document, defined, peek_tables)
+    else:
+        keys = list(dict.fromkeys(key for row in data["cases"] for key in row))
+        tables, others = [Table(document.file, "", headers=keys)], []
+    for table in tables:
+        unused = {
+            column: header
+            for column, header in enumerate(table.headers)
+            if header and header not in names and not headers.is_ignored(header, mapping)
+        }
+        for column, header in unused.items():
+            # A name that no column gives is an actor or a variable, which would stand in unseen.
+            absent = [n for n in names - {*table.headers, "case"} if n.lower() != header.lower()]
+            if error := headers.refusal(table, column, absent, f"Use it as ${header} in a step."):
+                if table.file == document.file:
+                    error.place = str(document.at("cases").find(header))
+                raise error
+        for notice in headers.unread_notices(str(table), unused.values(), of_a_suite=False):
+            notify(notice)
+    for table in others:
+        if not all(headers.is_ignored(header, mapping) for header in table.headers if header):
+            message = f"left out, since {document.file} uses none of its columns"
+            notify(Notice(str(table), message, is_warning=len(table.headers) > 1))
+
+
+def _names(document: Place) -> set[str]:
+    rest = {key: value for key, value in document.data.items() if key != "cases"}
+    return {"case", *(name for text in _texts(rest) for name in _PLACEHOLDER.findall(text))}
+
+
+def _texts(value: Any) -> Iterator[str]:
+    """Keys too, since a column may stand for one."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _tables(
+    document: Place, defined: Container[str], read: Callable[[Path, IsColumn], list[Table]]
+) -> tuple[list[Table], list[Table]]:
+    """Those with cases, each header spelt as its `$name` is; and a workbook's sheets of notes."""
+    place, names = document.at("cases"), _names(document)
     path = place.file.parent / place.data.replace("\\", "/")
     if not path.is_file():
         raise place.error(f"there is no file {path}", "Paths start from the scenario's folder.")
-    used = {name for text in strings_in(document.data) for name in _PLACEHOLDER.findall(text)}
-    names = {*used, "case"}
     spellings = {name.casefold(): name for name in sorted(names) if name not in defined}
-    tables = read_tables(path, lambda header: header in names or header.casefold() in spellings)
+    tables = read(path, lambda header: header in names or header.casefold() in spellings)
     for table in tables:
         unmet = {key: name for key, name in spellings.items() if name not in table.headers}
         table.headers[:] = [
             header if header in names else unmet.pop(header.casefold(), header)
             for header in table.headers
         ]
-    rows = []
-    # A workbook may also hold sheets of notes.
-    for table in [t for t in tables if not names.isdisjoint(t.headers)] or tables[:1]:
-        for row in table.rows:
-            if row.error:
-                raise row.error
-            cells = zip(table.headers, row.cells, strict=True)
-            rows.append({header: scalar(cell) for header, cell in cells if header})
-    return rows
+    used = [table for table in tables if not names.isdisjoint(table.headers)] or tables[:1]
+    return used, [table for table in tables if all(table is not other for other in used)]
+
+
+def _values(table: Table, names: Container[str]) -> Iterator[Json]:
+    for row in table.above:
+        if sum(cell in names for cell in row.cells) > 1:
+            problem = f"this is a header, and so is row {table.header_row}"
+            raise table.error(row.number, None, problem, "Give each table its own sheet.")
+    headless = headers.headless_columns(table)
+    used = {n: _booleans(table, n) for n, header in enumerate(table.headers) if header in names}
+    has_decimal_commas = _has_decimal_commas(table, [*used])
+    for row in table.rows:
+        if row.error:
+            raise row.error
+        headers.refuse_headless(table, row, headless)
+        values: Json = {header: None for header in table.headers if header}
+        for column, booleans in used.items():
+            cell = row.cells[column]
+            if cell in booleans:
+                values[table.headers[column]] = booleans[cell]
+            elif has_decimal_commas:
+                values[table.headers[column]] = _regional_value(table, row, column)
+            else:
+                values[table.headers[column]] = scalar(str(stored(cell)))
+        yield values
+
+
+def _booleans(table: Table, column: int) -> dict[str, bool]:
+    """One language's pair, if the column holds nothing else. Beside USDC, SAND is a token."""
+    cells = {row.cells[column] for row in table.rows} - {""}
+    pairs = (pair for pair in BOOLEANS if cells <= set(pair) and cells != {"SAND"})
+    return dict(zip(next(pairs, ()), (True, False), strict=False))
+
+
+def _has_decimal_commas(table: Table, columns: list[int]) -> bool:
+    """Spreadsheets part cells with semicolons where the comma is taken. Tabs give no such sign."""
+    if table.sheet or table.separator == ";":
+        return not table.sheet
+    cells = (row.cells[column] for row in table.rows for column in columns)
+    return table.separator == "\t" and any(
+        _DECIMAL_COMMA.fullmatch(cell) and not _TWO_READINGS.fullmatch(cell) for cell in cells
+    )
+
+
+def _regional_value(table: Table, row: Row, column: int) -> Any:
+    cell = row.cells[column]
+    if _TWO_READINGS.fullmatch(cell):
+        plain, decimal = re.sub("[.,]", "", cell), cell.replace(",", ".")
+        remedy = f"Write {plain} if it is that, or '{cell} if it is text."
+        remedy += f" For the decimal, write {decimal}0." * (decimal.count(".") == 1)
+        raise table.error(row.number, column, f"{cell} can be read in two ways", remedy)
+    if cell[:1] == "'" and (
+        _TWO_READINGS.fullmatch(cell[1:]) or _DECIMAL_COMMA.fullmatch(cell[1:])
+    ):
+        return cell[1:]
+    if _DECIMAL_COMMA.fullmatch(cell):
+        return scalar(_NOT_A_DIGIT.sub("", cell).replace(",", "."))
+    return scalar(cell)

@@ -3,95 +3,146 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from xgr_suite.errors import BadInputError, XgrSuiteError, suggest
+from xgr_suite.formats import sniffing
 from xgr_suite.formats.bundles import Bundle, is_bundle, read_bundles
 from xgr_suite.formats.cases import BrokenCase, Case, ChainCase
 from xgr_suite.formats.documents import YAML_SUFFIXES, Place, read_document
+from xgr_suite.formats.folders import walk
 from xgr_suite.formats.mocks import is_route_file
 from xgr_suite.formats.names import check_names
+from xgr_suite.formats.notices import Notice, Notify, listed, unheard
+from xgr_suite.formats.other_sheets import OTHER_SHEET_SUFFIXES, is_locked, mentions_an_input
 from xgr_suite.formats.session_starts import start_case, start_entries
-from xgr_suite.formats.sheets import is_suite, sheet_cases, suite_cases
+from xgr_suite.formats.sheets import project_mapping, sheet_cases, suite_cases
+from xgr_suite.formats.sniffing import is_result, is_suite
 from xgr_suite.formats.tables import TABLE_SUFFIXES
 from xgr_suite.formats.xgr_plans import PlanReader
 from xgr_suite.formats.xgr_scenarios import scenario_case
 from xgr_suite.settings import Settings
 
-_SUFFIXES = (".json", *YAML_SUFFIXES, *TABLE_SUFFIXES)
-_FOREIGN_FOLDERS = {"node_modules", "__pycache__", "site-packages", "artifacts", "cache", "out"}
+_DOCUMENT_SUFFIXES = (".json", *YAML_SUFFIXES)
+_SUFFIXES = (*_DOCUMENT_SUFFIXES, *TABLE_SUFFIXES)
 _XGR_KINDS = {
     "xgr.test-plan": "",
     "xgr.multi-test-plan": "plans",
     "xgr.test-scenario": "",
     "xgr.multi-test-scenario": "scenarios",
 }
+_RESAVE = "Save it as .xlsx or .csv, with no password."
 
 
 def find_files(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
     """Each file once, with whether it was named rather than found in a folder."""
-    seen = set()
-    for path in paths:
-        is_named = not path.is_dir()
-        for file in [path] if is_named else _files_under(path):
-            if (real := os.path.realpath(file)) not in seen:  # `resolve` raises on a loop
-                seen.add(real)
-                yield file, is_named
+    found = walk(paths, _SUFFIXES)
+    return ((file, is_named) for file, is_named in found if is_named or file.is_file())
 
 
-def _files_under(top: Path) -> Iterator[Path]:
-    for folder, subfolders, names in os.walk(top):
-        subfolders[:] = sorted(s for s in subfolders if s[0] != "." and s not in _FOREIGN_FOLDERS)
-        for name in sorted(names):
-            if name.lower().endswith(_SUFFIXES) and not name.startswith((".", "~$")):
-                yield Path(folder, name)
-
-
-def load_cases(paths: Sequence[Path], settings: Settings) -> list[Case]:
-    """Never raises for a bad file or case: that becomes a `BrokenCase` in its place."""
-    documents: list[tuple[Place | Path | BrokenCase, bool]] = []
-    bundles: list[Bundle] = []
+def find_documents(paths: Iterable[Path]) -> Iterator[tuple[Place, bool]]:
+    """The JSON and YAML files that parse and may be ours. `load_cases` reports the broken ones."""
     for file, is_named in find_files(paths):
-        if file.suffix.lower() in TABLE_SUFFIXES:
-            documents.append((file, is_named))
-            continue
-        try:
-            document = read_document(file)
-            if is_named and is_bundle(document.data):
-                bundles += read_bundles(document)
-            documents.append((document, is_named))
-        except BadInputError as error:
-            broken = BrokenCase(title=file.name, file=file, error=error, is_whole_file=True)
-            documents.append((broken, is_named))
-    has_starts = any(named and isinstance(d, Place) and start_entries(d) for d, named in documents)
-    claimed = {table for d, _ in documents if isinstance(d, Place) for table in _tables_of(d)}
-    cases: list[Case] = []
-    for source, is_named in documents:
-        if isinstance(source, BrokenCase):
-            cases.append(source)
-        elif isinstance(source, Path):
-            if is_named or source.resolve() not in claimed:
-                cases += _numbered(sheet_cases(source, is_named, settings))
-        elif is_suite(source.data):
-            cases += _numbered(suite_cases(source, settings))
-        elif not (has_starts and is_bundle(source.data)):
-            cases += _numbered(_cases_in(source, is_named, bundles, settings))
+        if file.suffix.lower() in _DOCUMENT_SUFFIXES:
+            with suppress(BadInputError):
+                if document := read_document(file) if is_named else sniffing.read_found(file):
+                    yield document, is_named
+
+
+def load_cases(
+    paths: Sequence[Path], settings: Settings, on_notice: Callable[[str], object] | None = None
+) -> list[Case]:
+    """Never raises for a bad file or case: that becomes a `BrokenCase` in its place.
+
+    `on_notice` is given a line of text for each file, sheet or set of columns that is not read.
+    """
+    notices: list[Notice] = []
+    cases = load_noting(paths, settings, notices.append)
+    if on_notice:
+        for line in dict.fromkeys(map(str, notices)):
+            on_notice(line)
     return cases
 
 
-def _tables_of(document: Place) -> Iterator[Path]:
-    """The tables that are part of this document, and so no tests of their own."""
-    for key in ("cases", "conversations"):
-        if isinstance(document.data, dict) and isinstance(name := document.data.get(key), str):
-            yield (document.file.parent / name.replace("\\", "/").replace("\0", "")).resolve()
+def load_noting(paths: Sequence[Path], settings: Settings, notify: Notify) -> list[Case]:
+    """As `load_cases`, for a caller that needs each notice's parts."""
+    return load_files(walk(paths, (*_SUFFIXES, *OTHER_SHEET_SUFFIXES)), settings, notify)
+
+
+def load_files(
+    files: Iterable[tuple[Path, bool]], settings: Settings, notify: Notify = unheard
+) -> list[Case]:
+    """A file that is not marked as named may be anything, and is loaded only if it is a test."""
+    sources: list[tuple[Place | Path | BrokenCase, bool]] = []
+    bundles: list[Bundle] = []
+    no_suites: list[Path] = []
+    for file, is_named in files:
+        try:
+            opened = _named(file) if is_named else _found(file, notify, no_suites)
+            if is_named and isinstance(opened, Place) and is_bundle(opened.data):
+                bundles += read_bundles(opened)
+            sources += [(opened, is_named)] if opened else []
+        except BadInputError as error:
+            broken = BrokenCase(title=file.name, file=file, error=error, is_whole_file=True)
+            sources.append((broken, is_named))
+    has_starts = any(named and isinstance(d, Place) and start_entries(d) for d, named in sources)
+    claimed = {table for d, _ in sources if isinstance(d, Place) for table in _tables_of(d)}
+    cases: list[Case] = []
+    for source, is_named in sources:
+        if isinstance(source, BrokenCase):
+            cases.append(source)
+        elif isinstance(source, Path):
+            if is_named or os.path.realpath(source) not in claimed:
+                rows = sheet_cases(source, is_named, settings, notify)
+                no_suites += [source] * (rows is None)
+                cases += _numbered(rows or [])
+        elif is_suite(source.data):
+            cases += _numbered(suite_cases(source, settings, notify))
+        elif not (has_starts and is_bundle(source.data)):
+            cases += _numbered(_cases_in(source, is_named, bundles, settings, notify))
+    if no_suites:
+        place = listed([str(file) for file in no_suites], 3)
+        notify(Notice(place, "left out, since no input column was found", is_warning=False))
+    return cases
+
+
+def _named(file: Path) -> Place | Path:
+    if file.suffix.lower() in OTHER_SHEET_SUFFIXES:
+        raise BadInputError("this kind of spreadsheet is not read", place=str(file), remedy=_RESAVE)
+    return file if file.suffix.lower() in TABLE_SUFFIXES else read_document(file)
+
+
+def _found(file: Path, notify: Notify, no_suites: list[Path]) -> Place | Path | None:
+    suffix = file.suffix.lower()
+    if not file.is_file():
+        why = "it may not be listed" if file.is_dir() else "it is a link to nothing"
+        notify(Notice(str(file), f"left out, since {why}", "Repair it, or remove it."))
+    elif suffix in _DOCUMENT_SUFFIXES:
+        return sniffing.read_found(file)
+    elif is_locked(file) or (suffix in OTHER_SHEET_SUFFIXES and mentions_an_input(file)):
+        notify(Notice(str(file), "left out, since this kind of spreadsheet is not read", _RESAVE))
+    elif suffix in OTHER_SHEET_SUFFIXES:
+        no_suites.append(file)
+    elif file.stat().st_size:
+        return file
+    return None
+
+
+def _tables_of(document: Place) -> Iterator[str]:
+    """The tables that are part of this test, and so no tests of their own."""
+    data = document.data
+    key = "conversations" if is_suite(data) else "cases" if sniffing.is_scenario(data) else None
+    if key and isinstance(name := data.get(key), str):
+        yield os.path.realpath(document.file.parent / name.replace("\\", "/").replace("\0", ""))
 
 
 def _cases_in(
-    document: Place, is_named: bool, bundles: list[Bundle], settings: Settings
+    document: Place, is_named: bool, bundles: list[Bundle], settings: Settings, notify: Notify
 ) -> list[Case]:
     try:
-        entries = _entries(document, is_named, bundles, settings)
+        entries = _entries(document, is_named, bundles, settings, notify)
     except BadInputError as error:
         return [
             BrokenCase(title=_title(document), file=document.file, error=error, is_whole_file=True)
@@ -108,7 +159,7 @@ def _cases_in(
 
 
 def _entries(
-    document: Place, is_named: bool, bundles: list[Bundle], settings: Settings
+    document: Place, is_named: bool, bundles: list[Bundle], settings: Settings, notify: Notify
 ) -> list[tuple[str, Callable[[], ChainCase]]]:
     data = document.data if isinstance(document.data, dict) else {}
     kind = data.get("kind")
@@ -116,30 +167,22 @@ def _entries(
         reader = PlanReader()
         read = reader.case if kind.endswith("plan") else partial(scenario_case, reader=reader)
         return [(_title(place), partial(read, place)) for place in _xgr_entries(document, kind)]
-    if kind is None and _is_our_scenario(document):
+    is_scenario = sniffing.is_scenario(data) or (is_named and "steps" in data)
+    if is_scenario and not is_result(data) and not sniffing.is_damaged_export(data):
+        from xgr_suite.formats.case_tables import review_columns
         from xgr_suite.formats.yaml_scenarios import scenario_entries
 
-        return scenario_entries(document, settings)
+        entries = scenario_entries(document, settings)
+        if data.get("cases") is not None:
+            review_columns(document, settings, project_mapping(settings), notify)
+        return entries
     if is_named and (starts := start_entries(document)):
         return [(document.file.name, partial(start_case, place, bundles)) for place in starts]
-    # A test with a misspelt kind must not vanish from a folder's run.
-    looks_like_a_test = bool(
-        data.keys() & {"plans", "scenarios", "expectations"}
-    ) and not is_result(data)
-    if is_named or looks_like_a_test:
+    if is_named or sniffing.is_damaged_export(data):
         raise _not_a_test(document)
+    if doubt := sniffing.why_not_run(document.data):
+        notify(Notice(str(document.file), f"left out, since {doubt[0]}", doubt[1]))
     return []
-
-
-def is_result(data: object) -> bool:
-    return isinstance(data, dict) and str(data.get("kind")).startswith("xgr-suite.")
-
-
-def _is_our_scenario(document: Place) -> bool:
-    data = document.data
-    if not isinstance(data, dict) or is_bundle(data):
-        return False
-    return len(data.keys() & {"title", "bundles", "steps", "actors"}) >= 2
 
 
 def _xgr_entries(document: Place, kind: str) -> list[Place]:

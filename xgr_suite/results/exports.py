@@ -4,6 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import BinaryIO, TypeAlias
@@ -113,12 +115,23 @@ def write_sheets(
 
 
 def _write_workbook(file: BinaryIO, sheets: Sequence[Sheet], path: Path) -> None:
+    from tempfile import TemporaryDirectory
+
     import xlsxwriter
 
-    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
+    from xgr_suite.formats.cells import NumberCell
+    from xgr_suite.formats.number_formats import as_written
+
+    # In memory, since a zip file that could not be finished tries again when it is collected.
+    packed = io.BytesIO()
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, ExitStack() as spools:
+        options = {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}
+        book = xlsxwriter.Workbook(packed, options)
         bold = book.add_format({"bold": True})
+        style = cache(lambda code: book.add_format({"num_format": as_written(code)}))
         for name, rows in sheets:
             sheet, number, width = book.add_worksheet(name or None), 0, 1
+            spools.callback(sheet.row_data_fh.close)
             sheet.freeze_panes(1, 0)
             for number, cells in enumerate(rows):
                 if number == _SHEET_ROWS:
@@ -128,10 +141,17 @@ def _write_workbook(file: BinaryIO, sheets: Sequence[Sheet], path: Path) -> None
                 for column, cell in enumerate(cells):
                     if not isinstance(cell, str):
                         sheet.write_number(number, column, cell)
+                    elif isinstance(cell, NumberCell):
+                        sheet.write_number(number, column, cell.number, style(cell.code))
                     elif cell:  # never `write`, which would make a formula of "=…"
                         sheet.write_string(number, column, _fitted(cell), None if number else bold)
             sheet.set_column(0, width - 1, 20)
             sheet.autofilter(0, 0, number, width - 1)
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # the OSError, which the file's writer explains
+    file.write(packed.getbuffer())
 
 
 def _fitted(text: str) -> str:

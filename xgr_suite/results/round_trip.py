@@ -7,8 +7,8 @@ from xgr_suite.errors import BadInputError
 from xgr_suite.file_kinds import FileKind
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.formats.sheets import sheet_behind
-from xgr_suite.formats.sheets_columns import Layout
 from xgr_suite.formats.sheets_expectations import squeezed
+from xgr_suite.formats.sheets_layout import Layout
 from xgr_suite.results.exports import OUTCOME_COLUMNS, Cells, outcome_cells, write_sheets
 from xgr_suite.results.model import CaseResult
 from xgr_suite.settings import Settings
@@ -36,28 +36,25 @@ def write_round_trip(
         raise BadInputError("this is the suite's own sheet", place=str(path), remedy=remedy)
     # Rows are matched by id, so the sheet may have been reordered since the run.
     ids = [case.id for case in load_cases([suite], settings)]
-    # Writing a ragged row would lose its extra cells.
-    for error in filter(None, (row.error for layout in layouts for row in layout.table.rows)):
-        raise error
     if len(ids) != sum(len(layout.table.rows) for layout in layouts if layout.has_input):
         remedy = f"See why with: xgr-suite validate {suite}"
         raise BadInputError("the suite no longer loads", place=str(suite), remedy=remedy)
     found = (outcomes.get(case_id, [""] * len(OUTCOME_COLUMNS)) for case_id in ids)
-    sheets = [(layout.table.sheet, _rows(layout, found)) for layout in layouts]
+    sheets = [(layout.table.sheet, _rows(layout, found, path)) for layout in layouts]
     write_sheets(path, sheets, FileKind.SHEET_WITH_OUTCOMES, layouts[0].table.separator)
 
 
-def _rows(layout: Layout, outcomes: Iterator[Cells]) -> Iterator[Cells]:
+def _rows(layout: Layout, outcomes: Iterator[Cells], out: Path) -> Iterator[Cells]:
     table = layout.table
     if not layout.has_input:
-        yield from (table.headers, *(row.cells for row in table.rows))
+        yield from (table.headers, *(table.copied(row, out) for row in table.rows))
         return
     present = [squeezed(header) for header in table.headers]
     added = [name for name in OUTCOME_COLUMNS if squeezed(name) not in present]
     columns = [[*present, *map(squeezed, added)].index(squeezed(name)) for name in OUTCOME_COLUMNS]
     yield [*table.headers, *added]
     for row in table.rows:
-        cells: list[str | float] = [*row.cells, *added]
+        cells: list[str | float] = [*table.copied(row, out), *added]
         for column, value in zip(columns, next(outcomes), strict=True):
             cells[column] = value
         yield cells

@@ -78,7 +78,7 @@ def _rows(table: Table) -> dict[int, list[str]]:
 
 
 def apply(tables: Sequence[Table], chosen: Sequence[Fix], out: Path) -> None:
-    """A CSV file keeps all else. A copy of a workbook has its tables' text, and no formats."""
+    """A CSV file keeps all else. A copy of a workbook has its tables' cells, and no styling."""
     source = tables[0].file
     if not tables[0].sheet and out.suffix.lower() == source.suffix.lower():
         file = CsvFile(tables[0])
@@ -89,9 +89,11 @@ def apply(tables: Sequence[Table], chosen: Sequence[Fix], out: Path) -> None:
     if out.resolve() == source.resolve():
         problem = "changing a workbook would lose its formats and formulas"
         raise BadInputError(problem, place=str(source), remedy="Write a copy with --out FILE.")
-    for error in filter(None, (row.error for table in tables for row in table.rows)):
-        raise error
-    grids = {t.sheet: {number: [*cells] for number, cells in _rows(t).items()} for t in tables}
+    grids = {
+        table.sheet: {table.header_row: [*table.headers]}
+        | {row.number: table.copied(row, out) for row in table.rows}
+        for table in tables
+    }
     for fix in chosen:
         grids[fix.table.sheet][fix.row][fix.column] = fix.after
     write_sheets(out, [(name, grid.values()) for name, grid in grids.items()], FileKind.SHEET)

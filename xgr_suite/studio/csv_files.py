@@ -5,12 +5,16 @@ import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from xgr_suite.errors import BadInputError
 from xgr_suite.files import read_text, rewrite_text
 from xgr_suite.formats.tables import Table, as_text_cell
 
 
 class CsvFile:
     def __init__(self, table: Table) -> None:
+        if table.sheet:
+            problem = "changing a workbook would lose its formats and formulas"
+            raise BadInputError(problem, place=str(table.file), remedy="Edit it in a spreadsheet.")
         self._table = table
         text = read_text(table.file)
         self._line_end = "\r\n" if "\r\n" in text else "\n"

@@ -7,8 +7,9 @@ from typing import Literal, TypeAlias
 
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.sheets import sheet_behind
-from xgr_suite.formats.sheets_columns import Layout, column_named
+from xgr_suite.formats.sheets_columns import is_answer
 from xgr_suite.formats.sheets_expectations import squeezed
+from xgr_suite.formats.sheets_layout import Layout
 from xgr_suite.settings import Settings
 from xgr_suite.studio.suites import SuiteFile
 
@@ -49,13 +50,12 @@ def merge(paths: Sequence[Path], settings: Settings, policy: Duplicates, tag: bo
             if not layout.has_input:
                 merged.left_out.append(f"{path} (sheet {table.sheet}): it has no input column")
                 continue
-            layout.refuse_near_misses()
-            keys = _keys(layout, file.suite.columns, merged.headers)
+            layout.refuse_lost_checks()
+            keys = _keys(layout, merged.headers)
             for row in table.rows:
-                if row.error:
-                    raise row.error
+                layout.require_sound(row)
                 place = table.place(row.number)
-                cells = {key: cell for key, cell in zip(keys, row.cells, strict=True) if cell}
+                cells = {key: table.text(row, n) for n, key in enumerate(keys) if row.cells[n]}
                 same = len(kept) if policy == "keep" else _identity(cells, policy)
                 if tag:  # a row that was merged before keeps its origin
                     cells.setdefault(squeezed(_TAG), f"{path.name} {table.sheet}".strip())
@@ -75,12 +75,14 @@ def merge(paths: Sequence[Path], settings: Settings, policy: Duplicates, tag: bo
     return merged
 
 
-def _keys(layout: Layout, mapping: dict[str, str], headers: dict[str, str]) -> list[str]:
+def _keys(layout: Layout, headers: dict[str, str]) -> list[str]:
     """The merged column for each of a table's own, which it adds to `headers`."""
     keys: list[str] = []
     for index, header in enumerate(layout.table.headers):
         name = header or f"column {index + 1}"
-        column = column_named(header, mapping)
+        column = layout.roles[index]
+        if column and is_answer(header, layout.mapping):
+            name = column.name  # `Answer` would not be read beside another sheet's `expected`
         key = column.name if column else squeezed(name) or name
         while key in keys:  # two spellings of one column, side by side
             key += "+"

@@ -7,10 +7,10 @@ from typing import Any, Literal, TypeAlias
 
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.bundles import is_bundle
-from xgr_suite.formats.discovery import find_files, is_result
-from xgr_suite.formats.documents import read_document
+from xgr_suite.formats.discovery import find_files
+from xgr_suite.formats.folders import opening_text
 from xgr_suite.formats.mocks import is_route_file
-from xgr_suite.formats.sheets import is_suite
+from xgr_suite.formats.sniffing import is_result, is_scenario, is_suite, output_kind, read_found
 from xgr_suite.formats.tables import TABLE_SUFFIXES
 from xgr_suite.records import Json, Record
 from xgr_suite.results.model import RESULT_KIND
@@ -63,7 +63,7 @@ def kind_of(data: Any) -> Kind:
         return "suite"
     if is_route_file(data):
         return "mocks"
-    return "scenario" if len(data.keys() & {"title", "bundles", "steps", "actors"}) > 1 else "other"
+    return "scenario" if is_scenario(data) or {"title", "steps"} <= data.keys() else "other"
 
 
 @lru_cache(maxsize=4096)
@@ -71,11 +71,10 @@ def _entry(file: Path, _stamp: Stamp) -> Entry:
     path = file.as_posix()
     if file.suffix.lower() in TABLE_SUFFIXES:
         return Entry(path=path, kind="sheet")
-    with file.open("rb") as opened:  # a result may be far too large to parse for a list
-        if opened.read(64).startswith(f'{{"kind":"{RESULT_KIND}"'.encode()):
-            return Entry(path=path, kind="result")
     try:
-        data = read_document(file).data
+        if kind := output_kind(opening_text(file, 256)):  # it may be far too large to parse
+            return Entry(path=path, kind=_REPORTS.get(kind, "other"))
+        data = document.data if (document := read_found(file)) else {}
     except BadInputError:
         return Entry(path=path, kind="unreadable")
     entry = Entry(path=path, kind=kind_of(data))

@@ -2,11 +2,14 @@
 
 import csv
 import io
+from collections.abc import Iterator
+from pathlib import Path
 
 from xgr_suite.errors import BadInputError
 from xgr_suite.file_kinds import FileKind
-from xgr_suite.files import read_bytes, read_text
-from xgr_suite.formats.sheets_columns import Layout, column_named
+from xgr_suite.files import encoded_like, read_bytes, read_text
+from xgr_suite.formats.sheets_columns import columns_of
+from xgr_suite.formats.sheets_layout import Layout
 from xgr_suite.formats.tables import Row, Table, as_text_cell
 from xgr_suite.records import Record
 from xgr_suite.results.exports import write_sheets
@@ -35,7 +38,7 @@ def tabs_of(layouts: list[Layout], mapping: dict[str, str]) -> list[GridTab]:
         GridTab(
             name=layout.table.sheet,
             headers=layout.table.headers,
-            roles=[c.name if (c := column_named(h, mapping)) else "" for h in layout.table.headers],
+            roles=[c.name if c else "" for c in columns_of(layout.table.headers, mapping)],
             holds_cases=layout.has_input,
             rows=[
                 GridRow(cells=[veil.hide(cell) for cell in row.cells], source=row.number)
@@ -52,20 +55,34 @@ def save_tabs(tables: list[Table], tabs: list[GridTab], version: str, flatten: b
     for tab in tabs:
         for row in tab.rows:
             row.cells = [veil.restore(cell) for cell in row.cells]
-    if path.suffix.lower() != ".xlsx":
-        folder.save(path, _csv_text(tables[0], tabs[0]), version)
+    if not tables[0].sheet:
+        folder.save(path, encoded_like(path, _csv_text(tables[0], tabs[0])), version)
         return
+    if path.suffix.lower() != ".xlsx":
+        problem = "saving this workbook would lose its macros"
+        raise BadInputError(problem, place=str(path), remedy="Edit it in a spreadsheet.")
     if not flatten:
         problem = "saving a workbook keeps its cells, but no titles, formats or formulas"
         raise BadInputError(problem, place=str(path), remedy="Agree to that with `flatten`.")
+    by_name = {table.sheet: table for table in tables}
+    sheets = [(t.name, [t.headers, *_workbook_rows(by_name.get(t.name), t, path)]) for t in tabs]
     folder.save(folder.unused(folder.own("originals", path.name)), read_bytes(path), "")
     with folder.scratch(path.name) as made:
-        write_sheets(
-            made,
-            [(t.name, [t.headers, *(row.cells for row in t.rows)]) for t in tabs],
-            FileKind.NONE,
-        )
+        write_sheets(made, sheets, FileKind.NONE)
         folder.save(path, read_bytes(made), version)
+
+
+def _workbook_rows(table: Table | None, tab: GridTab, path: Path) -> Iterator[list[str]]:
+    """A number that was not edited stays one, since what it shows may not be all that it means."""
+    was = {row.number: row for row in table.rows} if table else {}
+    for row in tab.rows:
+        cells = [*row.cells]
+        if table and (old := was.get(row.source)):
+            columns = {(h, str(old.cells[n])): n for n, h in enumerate(table.headers)}
+            for index, key in enumerate(zip(tab.headers, row.cells, strict=False)):
+                if key in columns:
+                    cells[index] = table.copy_of(old, columns[key], path)
+        yield cells
 
 
 def _veil(tables: list[Table]) -> Veil:

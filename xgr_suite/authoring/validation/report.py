@@ -1,7 +1,6 @@
 """Validating files: loading them as a run would, then reading what was loaded."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,13 +9,14 @@ from xgr_suite.authoring.validation.cases import case_findings
 from xgr_suite.authoring.validation.conventions import convention_findings
 from xgr_suite.authoring.validation.findings import Finding, raised
 from xgr_suite.authoring.validation.graphs import bundle_findings
-from xgr_suite.errors import BadInputError
+from xgr_suite.errors import BadInputError, nearest
 from xgr_suite.formats.actions import StartSession
 from xgr_suite.formats.bundles import Bundle, is_bundle, read_bundles
 from xgr_suite.formats.cases import BrokenCase, ChainCase
-from xgr_suite.formats.discovery import find_files, load_cases
-from xgr_suite.formats.documents import YAML_SUFFIXES, Place, read_document
+from xgr_suite.formats.discovery import find_documents, load_noting
+from xgr_suite.formats.documents import Place
 from xgr_suite.formats.mocks import is_route_file, parse_routes, read_routes
+from xgr_suite.formats.notices import Notice
 from xgr_suite.settings import Settings
 
 
@@ -74,7 +74,8 @@ def validate(paths: Sequence[Path], settings: Settings, conventions: bool = Fals
             read_routes(path)
         except BadInputError as problem:
             findings.append(raised("unreadable", problem, str(path)))
-    for case in load_cases(paths, settings):
+    notices: list[Notice] = []
+    for case in load_noting(paths, settings, notices.append):
         if case.file in materials:
             continue
         report.cases += 1
@@ -83,11 +84,18 @@ def validate(paths: Sequence[Path], settings: Settings, conventions: bool = Fals
         elif isinstance(case, ChainCase):
             bundles.add_case(case)
             findings += case_findings(case, bundles.outline)
+    findings += (
+        Finding("warning", "not-read", notice.place, notice.message, notice.remedy)
+        for notice in notices
+        if notice.is_warning
+    )
     if not report.cases and not materials:
         raise BadInputError(
             "there are no tests, bundles or mocks here",
             place=", ".join(map(str, paths)),
-            remedy="Name a file, or create examples with: xgr-suite init",
+            remedy="\n".join(
+                [*map(str, notices), "Name a file, or create examples with: xgr-suite init"]
+            ),
         )
     for outline, starts in bundles.starts.items():
         findings += bundle_findings(outline, starts)
@@ -100,10 +108,14 @@ def validate(paths: Sequence[Path], settings: Settings, conventions: bool = Fals
 
 def _materials(paths: Sequence[Path]) -> Iterator[Place]:
     """Bundles and mock files, which hold no test and which a run therefore does not load."""
-    for file, _ in find_files(paths):
-        if file.suffix.lower() in (".json", *YAML_SUFFIXES):
-            # A file that cannot be read comes back from `load_cases` as a broken case.
-            with suppress(BadInputError):
-                document = read_document(file)
-                if is_bundle(document.data) or is_route_file(document.data):
-                    yield document
+    for document, is_named in find_documents(paths):
+        if is_bundle(document.data) or (
+            is_route_file(document.data) and (is_named or _has_mocks(document))
+        ):
+            yield document
+
+
+def _has_mocks(document: Place) -> bool:
+    """A web server's settings have `routes` too."""
+    routes = (route.data for route in document.at("routes").each())
+    return any(isinstance(route, dict) and nearest("responses", route, 0.8) for route in routes)

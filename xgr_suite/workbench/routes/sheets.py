@@ -7,7 +7,7 @@ from pydantic import Field
 
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.sheets import sheet_behind
-from xgr_suite.formats.sheets_columns import Layout
+from xgr_suite.formats.sheets_layout import Layout
 from xgr_suite.records import Json, StrictRecord
 from xgr_suite.studio.suites import SuiteFile
 from xgr_suite.workbench import folder, grids
