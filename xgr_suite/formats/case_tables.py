@@ -6,19 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from xgr_suite.formats import sheets_headers as headers
+from xgr_suite.formats.case_values import column_values
 from xgr_suite.formats.cases import DEFAULT_ALIAS
-from xgr_suite.formats.cells import BOOLEANS, stored
 from xgr_suite.formats.documents import Place
 from xgr_suite.formats.notices import Notice, Notify
-from xgr_suite.formats.tables import IsColumn, Row, Table, peek_tables, read_tables
-from xgr_suite.formats.yaml_data import scalar
+from xgr_suite.formats.tables import IsColumn, Table, peek_tables, read_tables
 from xgr_suite.records import Json
 from xgr_suite.settings import Settings
 
 _PLACEHOLDER = re.compile(r"\$\{?(\w[\w-]*(?:\.[\w-]+)?)")
-_TWO_READINGS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}|-?[1-9]\d{0,2}(?:\.\d{3}){2}")
-_DECIMAL_COMMA = re.compile(r"-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[. \xa0\u202f]\d{3})+),\d+")
-_NOT_A_DIGIT = re.compile(r"[. \xa0\u202f]")
 
 
 def read_rows(document: Place, defined: Container[str]) -> list[Json]:
@@ -110,52 +106,12 @@ def _values(table: Table, names: Container[str]) -> Iterator[Json]:
             problem = f"this is a header, and so is row {table.header_row}"
             raise table.error(row.number, None, problem, "Give each table its own sheet.")
     headless = headers.headless_columns(table)
-    used = {n: _booleans(table, n) for n, header in enumerate(table.headers) if header in names}
-    has_decimal_commas = _has_decimal_commas(table, [*used])
+    columns = {header: n for n, header in enumerate(table.headers) if header in names}
     for row in table.rows:
         if row.error:
             raise row.error
         headers.refuse_headless(table, row, headless)
-        values: Json = {header: None for header in table.headers if header}
-        for column, booleans in used.items():
-            cell = row.cells[column]
-            if cell in booleans:
-                values[table.headers[column]] = booleans[cell]
-            elif has_decimal_commas:
-                values[table.headers[column]] = _regional_value(table, row, column)
-            else:
-                values[table.headers[column]] = scalar(str(stored(cell)))
-        yield values
-
-
-def _booleans(table: Table, column: int) -> dict[str, bool]:
-    """One language's pair, if the column holds nothing else. Beside USDC, SAND is a token."""
-    cells = {row.cells[column] for row in table.rows} - {""}
-    pairs = (pair for pair in BOOLEANS if cells <= set(pair) and cells != {"SAND"})
-    return dict(zip(next(pairs, ()), (True, False), strict=False))
-
-
-def _has_decimal_commas(table: Table, columns: list[int]) -> bool:
-    """Spreadsheets part cells with semicolons where the comma is taken. Tabs give no such sign."""
-    if table.sheet or table.separator == ";":
-        return not table.sheet
-    cells = (row.cells[column] for row in table.rows for column in columns)
-    return table.separator == "\t" and any(
-        _DECIMAL_COMMA.fullmatch(cell) and not _TWO_READINGS.fullmatch(cell) for cell in cells
-    )
-
-
-def _regional_value(table: Table, row: Row, column: int) -> Any:
-    cell = row.cells[column]
-    if _TWO_READINGS.fullmatch(cell):
-        plain, decimal = re.sub("[.,]", "", cell), cell.replace(",", ".")
-        remedy = f"Write {plain} if it is that, or '{cell} if it is text."
-        remedy += f" For the decimal, write {decimal}0." * (decimal.count(".") == 1)
-        raise table.error(row.number, column, f"{cell} can be read in two ways", remedy)
-    if cell[:1] == "'" and (
-        _TWO_READINGS.fullmatch(cell[1:]) or _DECIMAL_COMMA.fullmatch(cell[1:])
-    ):
-        return cell[1:]
-    if _DECIMAL_COMMA.fullmatch(cell):
-        return scalar(_NOT_A_DIGIT.sub("", cell).replace(",", "."))
-    return scalar(cell)
+    values = column_values(table, columns.values())
+    for index in range(len(table.rows)):
+        # The unused columns are there to be suggested for a misspelt `$name`.
+        yield {h: values[columns[h]][index] if h in columns else None for h in table.headers if h}

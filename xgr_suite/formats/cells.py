@@ -75,7 +75,7 @@ def loss_in(cell: str) -> tuple[str, str] | None:
     """The problem and its remedy, if the cell no longer holds what its author put there."""
     if isinstance(cell, NumberCell):
         return (_TOO_LONG, _AS_TEXT) if abs(cell.number) >= 10**formats.EXACT_DIGITS else None
-    if not isinstance(cell, BadCell) and _ERROR_VALUE.fullmatch(cell):
+    if cell[:1] in "#E" and not isinstance(cell, BadCell) and _ERROR_VALUE.fullmatch(cell):
         cell = BadCell.of_error(cell)
     if isinstance(cell, BadCell):
         return cell.problem, cell.remedy

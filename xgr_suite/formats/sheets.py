@@ -18,15 +18,6 @@ from xgr_suite.formats.sniffing import is_suite
 from xgr_suite.formats.tables import TABLE_SUFFIXES, Row, Table, peek_tables, read_tables
 from xgr_suite.settings import SETTINGS_FILE, Settings
 
-__all__ = [
-    "EXPORT_MARK",
-    "is_suite",
-    "project_mapping",
-    "sheet_behind",
-    "sheet_cases",
-    "suite_cases",
-]
-
 EXPORT_MARK = "caseId"
 """The first column of every export that is no suite."""
 _EXPORTS = ([EXPORT_MARK, "file", "number", "title"], [EXPORT_MARK, "thread", "request", "turn"])

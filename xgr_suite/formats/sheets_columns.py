@@ -21,6 +21,7 @@ NO = {
     *(false.casefold() for _, false in BOOLEANS),
 }
 _FLAGS = _YES | NO
+_EXPONENT = re.compile(r"\d(\.\d+)?[eE]\+?\d{1,2}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,]\d{3})+")
 
 
@@ -33,7 +34,7 @@ def _flag(cell: str) -> bool:
 def _count(cell: str) -> str:
     if _GROUPED.fullmatch(cell):  # 6.000 would pass for 6
         raise ValueError(f"{cell} can be read in two ways; write it with digits only")
-    return cell
+    return f"{float(cell):.15g}" if _EXPONENT.fullmatch(cell) else cell
 
 
 def _json(cell: str) -> Any:

@@ -67,8 +67,10 @@ def _has(keys: Iterable[str], name: str) -> bool:
 
 def _has_scenario_keys(keys: Collection[str], verbs: Iterable[str]) -> bool:
     has_own_key = not _OWN_KEYS.isdisjoint(keys)
-    if _has(keys, "steps"):
-        return has_own_key or _has(keys, "bundles") or not _OWN_VERBS.isdisjoint(verbs)
+    if _has(keys, "steps") and (has_own_key or _has(keys, "bundles")):
+        return True
+    if "steps" in keys:
+        return not _OWN_VERBS.isdisjoint(verbs)
     return "bundles" in keys and (
         has_own_key or "title" in keys or not _OWN_VERBS.isdisjoint(verbs)
     )
@@ -95,7 +97,16 @@ def is_suite(data: Any) -> bool:
     """A misspelt `conversations` counts too, or the suite would vanish from a folder's run."""
     if not isinstance(data, dict) or is_result(data) or "steps" in data:
         return False
-    return _has(data, "conversations")
+    # `conversions` and `reservations` are near too, but hold no rows.
+    return "conversations" in data or _has(
+        (key for key in data if _are_rows(data[key])), "conversations"
+    )
+
+
+def _are_rows(value: Any) -> bool:
+    if isinstance(value, str):
+        return _SHEET_NAME.search(value) is not None
+    return value == [] or any(row.keys() & _SAYING_KEYS for row in _items(value))
 
 
 def is_damaged_export(data: Any) -> bool:

@@ -153,6 +153,9 @@ def _reader(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
 
 
 def _all_records(text: str, table: Table) -> list[list[str]]:
+    if text.lstrip().startswith("```"):
+        remedy = "Remove the ``` lines at its start and end."
+        raise table.error(1, None, "the file is in a Markdown code fence", remedy)
     rows: list[list[str]] = []
     try:
         for cells in _reader(text, table.separator, strict=True):

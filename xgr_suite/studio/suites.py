@@ -16,12 +16,13 @@ from xgr_suite.files import is_stream, read_bytes, require_outputs, write_text
 from xgr_suite.formats.cases import BrokenCase, ConversationCase
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.formats.documents import YAML_SUFFIXES, Place, read_document
-from xgr_suite.formats.sheets import is_suite, sheet_behind
+from xgr_suite.formats.sheets import sheet_behind
 from xgr_suite.formats.sheets_columns import column_named
 from xgr_suite.formats.sheets_expectations import squeezed
 from xgr_suite.formats.sheets_layout import Layout
 from xgr_suite.formats.sheets_rows import read_row
 from xgr_suite.formats.sheets_suite import file_named, read_suite
+from xgr_suite.formats.sniffing import is_suite
 from xgr_suite.formats.tables import TABLE_SUFFIXES, Row
 from xgr_suite.records import Json
 from xgr_suite.results.exports import write_sheets
