@@ -1,5 +1,6 @@
 """The Python API. What this module exports is what scripts may rely on."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from functools import partial
@@ -93,7 +94,7 @@ def run(
     jobs: int = 0,
     settings: Settings | None = None,
 ) -> ResultBundle:
-    """Runs tests as `xgr-suite run` does, and prints nothing.
+    """Runs tests as `xgr-suite run` does. It prints nothing, but warns of what it does not read.
 
     A case that fails or cannot be run is in the result. `XgrSuiteError` is raised only if the run
     cannot begin. Without `yes`, it sends nothing to a chain that is not local, and refuses to send
@@ -114,6 +115,8 @@ def run(
         # A worker that is not forked would run the caller's script again, if it has no guard.
         jobs=jobs or (0 if can_fork() else 1),
     )
+    for notice in selection.scope.notices:
+        warnings.warn(notice, stacklevel=3)
     results: list[CaseResult] = []
     with session:
         if session.preview and not session.preview.runner.target.is_local:

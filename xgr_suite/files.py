@@ -128,16 +128,21 @@ def require_replaceable(path: Path, replaces: FileKind) -> None:
             raise FileExistsError(0, "it exists already")
         if not path.stat().st_mode & 0o222:
             raise PermissionError(0, "it is read-only")
-        if replaces is FileKind.ANY:
-            return
-        with path.open("rb") as file:
-            found = kind_of(file, path.suffix) if path.is_file() else FileKind.OTHER
-    if found not in (replaces, FileKind.EMPTY):
+    if replaces is not FileKind.ANY and (found := kind_at(path)) not in (replaces, FileKind.EMPTY):
         raise BadInputError(
             f"this is {found.value}, which {replaces.value} must not replace",
             place=str(path),
             remedy="It is unchanged. Choose another name, or delete this file first.",
         )
+
+
+def kind_at(path: Path) -> FileKind:
+    _admit(path)
+    with writing(path):
+        if not path.is_file():
+            return FileKind.OTHER if path.exists() else FileKind.NONE
+        with path.open("rb") as file:
+            return kind_of(file, path.suffix)
 
 
 def require_outputs(*outputs: tuple[Path | None, FileKind], inputs: Iterable[Path] = ()) -> None:
@@ -199,9 +204,7 @@ def write_text(path: Path, text: str, replaces: FileKind, mode: int = 0o666) -> 
 def rewrite_text(source: Path, text: str, out: Path | None = None) -> None:
     """Writes a user's file again, or a copy of it, in its encoding and with its permissions."""
     content = encoded_like(source, text)
-    with source.open("rb") as original:
-        kind = kind_of(original, source.suffix)
-    with atomic_writer(out or source, kind, source.stat().st_mode & 0o777) as file:
+    with atomic_writer(out or source, kind_at(source), source.stat().st_mode & 0o777) as file:
         file.write(content)
 
 

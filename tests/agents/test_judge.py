@@ -173,6 +173,6 @@ def test_recheck_asks_before_much_traffic_and_a_profile_can_omit_a_parameter(pro
         with (project.folder / "xgr-suite.toml").open("a") as settings:
             settings.write('\n[sheets]\njudge = "a"\nconfirm_above = 2')
         assert (run("out.json", verb="recheck").code, judge.seen) == (2, [])
-        assert (run("suite.yaml", *agent.as_agent, "--resume").code, len(agent.seen)) == (1, 1)
+        assert (run("suite.yaml", *agent.as_agent, "--resume").code, len(agent.seen)) == (2, 1)
         assert run("out.json", "--yes", verb="recheck").statuses == ["passed"]
     assert {"temperature", "max_tokens"} & judge.seen[0].json.keys() == {"temperature"}

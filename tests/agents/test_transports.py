@@ -84,12 +84,12 @@ def test_a_silent_server_times_out(project):
     ("arguments", "faults", "told", "status"),
     [
         ({"id": "C-1"}, None, '{"status":"open","owner":"Ada"}', "passed"),
-        ({"id": "ERR-2"}, None, '{"error":"the service is down"}', "passed"),
+        ({"id": "ERR-2"}, None, '{"error":"the service is down"}', "failed"),
         ({"id": "C-1"}, "timeout", '{"error":"the tool timed out"}', "passed"),
         ({"id": "C-1"}, {"find": "partial"}, '{"status":"open"}', "passed"),
         ({"id": "C-1"}, "malformed", '{"status":"open', "passed"),
         ({"id": "C-1"}, "empty", "", "passed"),
-        ('{"id": ', None, '{"error":"the arguments are not a JSON object"}', "passed"),
+        ('{"id": ', None, '{"error":"the arguments are not a JSON object"}', "failed"),
         ({"id": "C-9"}, None, '{"error":"no case fits {\\"id\\":\\"C-9\\"}"}', "failed"),
     ],
 )

@@ -99,7 +99,11 @@ NESTED = then("X", joinid="Y", **{"from": [{"node": "X"}]})
 FLOWS = [
     ("warning unused-rule", flow(PAIR, Spare={}), flow(PAIR)),
     ("error orchestration", flow({"1st": {}}), flow({"first": {}})),
-    ("warning unreachable-step", flow({"A": {}, "B": {}}), flow(PAIR, start={"at": "B"})),
+    (
+        "warning unreachable-step",
+        flow({"A": {}, "B": {}}, start={"at": "A"}),
+        flow(PAIR, start={"at": "B"}),
+    ),
     ("warning self-spawn", flow({"A": then("A")}), flow({"A": then("A")}, A=WAITS)),
     ("warning empty-join", flow(joined("P", "")), flow(joined("P", "P"))),
     ("warning join-never-met", flow(joined("P", "PP")), flow(joined("PQ", "PQ"))),

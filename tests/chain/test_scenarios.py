@@ -16,7 +16,7 @@ def gate(*steps, wait=60, loops=False, **rest):
     }
     rules = {"Arm": {"onValid": {"waitSec": wait}}, "Gate": {}}
     bundle = {"orchestration": {"structure": structure}, "rules": rules}
-    return {"bundles": {"b": bundle}, "steps": [{"start": "b"}, *steps], **rest}
+    return {"bundles": {"b": bundle}, "steps": [{"start": "b", "at": "Arm"}, *steps], **rest}
 
 
 def wait_for(step, **more):
@@ -207,12 +207,12 @@ def test_strict_fidelity_fails_a_case_that_leans_on_an_inference(project):
     ]
 
 
-def test_a_hard_error_that_no_check_covers_is_noted(project):
+def test_a_hard_error_that_no_check_expects_fails_the_case(project):
     rows = [{"a": "exists"}, {"a": "aborted"}]
     scenario = one_step({"rules": ["1 +"]}, {"expect": "b", "steps": {"A": "$a"}}, cases=rows)
     unnoticed, expected = run_json(project, scenario)
-    assert (unnoticed.status, expected.status, expected.notes) == ("passed", "passed", [])
-    assert "no check covers A (1:1), which had a hard error" in unnoticed.notes[0]
+    assert (unnoticed.status, expected.status, expected.notes) == ("failed", "passed", [])
+    assert "A (1:1) was aborted: hard error" in unnoticed.causes[0]
 
 
 def test_a_transaction_that_cannot_be_paid_for_names_its_step(project):

@@ -50,7 +50,7 @@ def test_reports_and_coverage_need_no_bundle_and_never_overwrite_a_test(project)
     ]
     project.write("t.yaml", one_step({}))
     assert project.cli("run", "--fail-under", "100").returncode == 0
-    assert "would overwrite" in project.cli("run", "t.yaml", "--out", "t.yaml").stderr
+    assert "must not replace" in project.cli("run", "t.yaml", "--out", "t.yaml").stderr
 
 
 def test_watch_runs_again_when_a_file_changes(project):

@@ -25,7 +25,7 @@ def test_what_the_run_cannot_answer_is_pending(project):
     looks_further = doubling(4)
     looks_further["steps"].append({"balance": "b.R", "is": 0})
     edits = {
-        "have changed since the run": doubling(4, n=3),
+        "has changed since the run": doubling(4, n=3),
         "did not look at this": looks_further,
         "does not have this case": doubling(4) | {"title": "renamed"},
     }

@@ -153,7 +153,7 @@ def test_no_output_replaces_a_test_or_its_bundle(project, name):
     test, bundle = "scenarios/expense_times_out.yaml", "bundles/expense_approval.json"
     before = [(project.folder / file).read_bytes() for file in (test, bundle)]
     for out in (test, bundle):
-        with pytest.raises(BadInputError, match="would overwrite"):
+        with pytest.raises(BadInputError, match="must not replace"):
             getattr(api, name)(test, out=out)
-    assert "would overwrite" in project.cli(name, test, "--out", bundle).stderr
+    assert "must not replace" in project.cli(name, test, "--out", bundle).stderr
     assert [(project.folder / file).read_bytes() for file in (test, bundle)] == before

@@ -35,8 +35,9 @@ RISES = {"balance": "0x" + "22" * 20, "change": "$pay.amount"}
 )
 def test_an_invariant_is_judged_at_the_end(project, payload, terms, status, reason):
     scenario = process({"pay": {}}, {"pay": PAY}, payload, invariants=[{"name": "it"} | terms])
-    [check] = project.scenario(scenario).checks
-    assert check.status == status
+    result = project.scenario(scenario)
+    check = result.checks[0]
+    assert (check.status, result.status) == (status, status.replace("skipped", "pending"))
     assert reason in check.reason
 
 

@@ -55,6 +55,7 @@ def test_a_mutant_that_loops_is_caught_and_one_that_never_runs_is_told_apart(pro
     structure = {"turn": then("turn"), "island": {}}
     expect = {"expect": "p", "steps": {"turn": "valid"}}
     scenario = process(structure, {"turn": turn, "island": turn}, {"n": 0}, expect)
+    scenario["steps"][0]["at"] = "turn"
     report = api.mutate(project.write("test.yaml", scenario))
     dropped = {m.step: m.status for m in report.mutants if m.kind == "drop-rule"}
     assert dropped == {"turn": "caught", "island": "unreached"}

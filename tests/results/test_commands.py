@@ -51,7 +51,7 @@ def test_report_writes_each_format(project, stored):
         ("analyze r.json --case 5", "there is no case 5 among 4 cases"),
         ("compare" + " r.json" * 13, "at most 12 runs"),
         ("report r.json", "Add --html FILE"),
-        ("report r.json --html ./r.json", "would overwrite a file"),
+        ("report r.json --html ./r.json", "must not replace"),
         ("report r.json --html .", "this is a folder"),
     ],
 )

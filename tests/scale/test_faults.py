@@ -57,7 +57,7 @@ def test_a_kill_at_a_random_point(project, suite, outcome, victim):
 def test_a_full_disk_keeps_the_old_result_and_what_had_finished(project, suite, outcome):
     suite(30)
     project.cli("run", "s/a.yaml", "--out", "plain.json")
-    project.write("r.json", "the old result")
+    project.write("r.json", old := '{"kind": "xgr-suite.result", "version": 1, "runId": "old"}')
 
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
@@ -65,7 +65,7 @@ def test_a_full_disk_keeps_the_old_result_and_what_had_finished(project, suite, 
     done = project.cli(*RUN, preexec_fn=small_disk)
     assert (done.returncode, "r.json.journal: cannot write the file" in done.stderr) == (2, True)
     assert ((project.folder / "r.json").read_text(), journalled(project) > 3) == (
-        "the old result",
+        old,
         True,
     )
     project.cli(*RUN, "--resume")

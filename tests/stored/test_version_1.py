@@ -100,7 +100,11 @@ def test_the_views_take_a_bundle(name):
 @each_bundle
 def test_recheck_reaches_the_stored_verdicts_with_no_judge(name):
     done = run(name, verb="recheck")
-    assert done.statuses == VERDICTS[name], done.output
+    for case, stored in zip(done.cases, VERDICTS[name], strict=True):
+        # That release did not record the values of variables, which the rental's rules use.
+        has_variables = any(session["name"] == "rental" for session in case["sessions"])
+        assert case["status"] == ("pending" if has_variables else stored), done.output
+        assert ("may have changed" in json.dumps(case["checks"])) == has_variables
 
 
 def test_recheck_judges_stored_evidence_by_an_edited_test():

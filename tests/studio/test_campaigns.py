@@ -33,7 +33,7 @@ def test_the_starter_plan_gives_a_matrix_that_must_be_finished_first(project):
     assert run("s.yaml", "--agent", "example").statuses == ["pending", *["skipped"] * 4]
 
 
-def test_gates_are_measured_and_reach_every_report_without_failing_the_run(project):
+def test_gates_are_measured_and_reach_every_report_and_one_that_is_exceeded_fails_the_run(project):
     refusals = iter([as_json({}, 429, **{"Retry-After": "0"})])
 
     def reply(messages):
@@ -60,9 +60,21 @@ def test_gates_are_measured_and_reach_every_report_without_failing_the_run(proje
     )
     with chat_server(reply) as agent:
         chosen = profile(project, kind="openai", url=agent.url, instructions="x" * 400)
-        done = run(path, *chosen, "--html", "r.html", "--markdown", "r.md", "--pdf", "r.pdf")
+        done = run(
+            path,
+            *chosen,
+            "--html",
+            "r.html",
+            "--markdown",
+            "r.md",
+            "--pdf",
+            "r.pdf",
+            "--junit",
+            "r.xml",
+        )
     [found] = readiness()
-    assert done.code == 0
+    assert (done.code, done.statuses, done.bundle["status"]) == (1, ["passed"] * 2, "failed")
+    assert 'failures="2"' in Path("r.xml").read_text()
     verdicts = ["warning", "met", "exceeded", "met", "exceeded"]
     assert [gate["verdict"] for gate in found["gates"]] == verdicts
     size, tools, context, _, retries = (gate["actual"] for gate in found["gates"])
@@ -92,7 +104,7 @@ def test_what_cannot_be_seen_is_unknown_and_a_recheck_or_merge_keeps_the_plan(pr
             other = project.write("0.csv", "input,expected\nz,z")
             command("run", other, path, *agent.as_agent, "--shard", f"{n}/3", "--out", f"{n}.json")
         command("run", other, path, *agent.as_agent, "--shard", "3/3", "--out", "3.json")
-    assert command("merge", "1.json", "2.json", "3.json", "--out", "all.json").code == 0
+    assert command("merge", "1.json", "2.json", "3.json", "--out", "all.json").code == 1
     assert [gate["verdict"] for gate in readiness("all.json")[0]["gates"]] == ["unknown"] * 2
     suite(project, *rows, campaign={"gates": {"contextTokens": 0}})
     assert "exceeded" in run("all.json", verb="recheck").output

@@ -69,6 +69,8 @@ def test_tool_schemas_become_stubs_and_rows_that_tell_a_good_agent_from_a_hasty_
     for asks, statuses in ((True, ["passed", "passed"]), (False, ["passed", "failed"])):
 
         def reply(messages, asks=asks):
+            if "check_connection" in echo(messages):
+                return [{"function": {"name": "check_connection"}}]
             return "Which?" if len(messages) > 1 or (asks and "A-1" not in echo(messages)) else call
 
         with chat_server(reply) as agent:
@@ -206,7 +208,7 @@ def test_a_sheet_with_only_a_header_takes_drafts(project):
         ("resilience gone.yaml 1", "no such file"),
         ("resilience desk.yaml 1 --out more.csv", "Name a .yaml file"),
         ("stubs new.yaml", "no tool is known"),
-        ("stubs desk.yaml --tools odd.json", "this file exists"),
+        ("stubs desk.yaml --tools odd.json", "must not replace"),
         ("stubs new.json --tools odd.json", "End it in .yaml"),
         ("stubs new.yaml --tools odd.json", "the tool a b"),
         ("stubs new.yaml --tools desk.yaml", "not a list of tools"),

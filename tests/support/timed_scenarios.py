@@ -80,6 +80,9 @@ def scenario(rng):
     steps += [{"start": "b", "as": "two", "at": "a"}]
     steps += [move(rng, rng.choice(["one", "two"])) for _ in range(rng.randrange(4))]
     steps += [{"expect": rng.choice(["one", "two"]), "final": rng.choice(STEPS)}]
+    for at in reversed(range(len(steps))):  # a look straight after a start or a wake-up is refused
+        if steps[at].keys() & {"balance", "read", "request"}:
+            steps.insert(at, {"advance": "1s"})
     replies = [
         {"body": {"n": n}, "delay": rng.choice(["0s", "1s", "2s", "5s", "9s"])} for n in range(3)
     ]

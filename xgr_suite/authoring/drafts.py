@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from xgr_suite.errors import BadInputError
-from xgr_suite.file_kinds import kind_of
-from xgr_suite.files import read_bytes, require_outputs, write_text
+from xgr_suite.file_kinds import FileKind, kind_of
+from xgr_suite.files import kind_at, read_bytes, require_outputs, write_text
 
 _DEVICES = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d", re.IGNORECASE)  # reserved on Windows
 
@@ -74,6 +74,10 @@ class Drafts:
                     remedy="Choose another place with --out, or replace it with --force.",
                 )
         kinds = {path: kind_of(BytesIO(self.texts[path].encode()), path.suffix) for path in changed}
+        # `force` also covers a draft that its user has edited beyond recognition.
+        for path in changed:
+            if path.suffix in (".yaml", ".json") and kind_at(path) is FileKind.OTHER:
+                kinds[path] = FileKind.OTHER
         require_outputs(*kinds.items())
         for path, kind in kinds.items():
             write_text(path, self.texts[path], kind)

@@ -91,8 +91,6 @@ class StepExpectation(_Expectation):
     def _fields_are_named(self) -> Self:
         if not all(assertion.field for assertion in self.assertions):
             raise ValueError("an assertion names no field")
-        if not self.exist and (self.assertions or self.gas_assertions or self.reverts):
-            raise ValueError("a step that is absent has no values to check")
         return self
 
     @property

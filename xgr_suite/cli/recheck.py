@@ -25,7 +25,7 @@ def recheck(
     password_file: options.PasswordFile = None,
 ) -> None:
     """Judge a stored run against edited expectations, without running it."""
-    from xgr_suite.cli.reporter import Reporter
+    from xgr_suite.cli.reporter import Reporter, show_notices
     from xgr_suite.file_kinds import FileKind
     from xgr_suite.files import require_outputs
     from xgr_suite.results.store import read_result
@@ -39,6 +39,7 @@ def recheck(
     chosen.apply(settings, concurrency)
     session = Recheck(bundle, paths or [], settings)
     reporter = Reporter(session.cases, [], verbose)
+    show_notices(session.header.scope)
     confirm = agents.traffic_question(settings, yes)
     summary = session.execute(reporter.case, out, password_file, confirm)
     reporter.end(summary, session.header)

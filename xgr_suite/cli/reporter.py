@@ -12,7 +12,7 @@ from xgr_suite.formats.cases import Case, ConversationCase
 from xgr_suite.results import wording
 from xgr_suite.results.analysis import partial_mark, unmet_gates
 from xgr_suite.results.explain import STATUS_STYLES, explain, headline
-from xgr_suite.results.model import CaseResult, RunHeader, RunSummary
+from xgr_suite.results.model import CaseResult, RunHeader, RunSummary, Scope
 from xgr_suite.results.readiness import ReadinessMeter, readiness_lines
 from xgr_suite.results.transcript import Stopwatch
 from xgr_suite.results.wording import printable
@@ -23,6 +23,11 @@ _RERUNS_LISTED = 10
 _PASSES_LISTED_UP_TO = 500
 _REDRAW_SECONDS = 0.1
 _ERASE_LINE = "\r\x1b[2K"
+
+
+def show_notices(scope: Scope | None) -> None:
+    for notice in scope.notices if scope else ():
+        err.print(printable(f"note: {notice}", limit=2000), style="yellow")
 
 
 class Reporter:
@@ -47,6 +52,7 @@ class Reporter:
         if header.development_accounts:
             line += f", with development accounts for {', '.join(header.development_accounts)}"
         err.print(printable(line), style="dim")
+        show_notices(header.scope)
         self._progress()
 
     def case(self, result: CaseResult) -> None:

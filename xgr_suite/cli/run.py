@@ -101,7 +101,7 @@ def run(
     from xgr_suite.chain.targets import NetworkChoice
     from xgr_suite.cli import terminal
     from xgr_suite.cli.outputs import Outputs
-    from xgr_suite.cli.reporter import Reporter
+    from xgr_suite.cli.reporter import Reporter, show_notices
     from xgr_suite.errors import BadInputError
     from xgr_suite.files import require_outputs
     from xgr_suite.results.model import CaseResult, TrialCount
@@ -166,6 +166,7 @@ def run(
             selection.narrow(probed(selection.cases), "--probe")
         cases = selection.cases
         if list_only:
+            show_notices(selection.scope)
             for one in cases:
                 terminal.out.print(printable(f"{one.file} --case {one.number}  {one.title}"))
             return 0

@@ -16,10 +16,9 @@ from xgr_suite.explore.flow import Flow
 from xgr_suite.formats import actions, references
 from xgr_suite.formats.bundles import is_bundle
 from xgr_suite.formats.cases import BrokenCase, Case, ChainCase
-from xgr_suite.formats.discovery import find_files, load_cases
+from xgr_suite.formats.discovery import find_documents, load_cases
 from xgr_suite.formats.documents import read_document
 from xgr_suite.formats.names import all_aliases, check_names
-from xgr_suite.formats.tables import TABLE_SUFFIXES
 from xgr_suite.formats.yaml_invariants import add_search_terms
 from xgr_suite.formats.yaml_names import Names
 from xgr_suite.formats.yaml_schema import SearchTerms
@@ -217,8 +216,7 @@ def load_subjects(
 def _bundle_files(path: Path, settings: Settings) -> list[Path]:
     if path.is_dir() and load_cases([path], settings):
         return []
-    files = (file for file, _ in find_files([path]) if file.suffix.lower() not in TABLE_SUFFIXES)
-    return [file for file in files if is_bundle(read_document(file).data)]
+    return [found.file for found, _ in find_documents([path]) if is_bundle(found.data)]
 
 
 def _bare(starter: Starter, settings: Settings) -> Subject:

@@ -197,6 +197,8 @@ def _step_expectation(
 ) -> StepExpectation:
     if isinstance(checks, str):
         checks = schema.StepChecks.model_validate(_OUTCOMES.get(checks, {"status": checks}))
+    if not checks.exists and (ignored := checks.model_fields_set - {"exists"}):
+        raise place.error(f"a step that is absent has no `{min(ignored)}`", "Keep one of the two.")
     named = _OCCURRENCE.fullmatch(name)
     return StepExpectation(
         step_id=named[1] if named else name,

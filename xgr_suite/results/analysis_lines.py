@@ -21,6 +21,8 @@ def analysis_lines(bundle: ResultBundle, analysis: Analysis, top: int) -> Iterat
     """Each list stops after `top` entries."""
     yield _badge(bundle.status) + Text(tally(bundle))
     yield Text(printable(f"{'':8}on {bundle.network}, started {bundle.started_at}"), "dim")
+    for notice in bundle.scope.notices if bundle.scope else ():
+        yield Text(printable(f"{'':8}note: {notice}"), "yellow")
     if len(analysis.cases) < len(bundle.cases):
         yield Text(f"{'':8}{len(analysis.cases):,} of {len(bundle.cases):,} cases match")
     if analysis.categories:

@@ -62,6 +62,8 @@ def _blocks(bundle: ResultBundle, comparison: Comparison | None, explained: int)
     analysis = analyze(bundle)
     yield Heading(1, f"xgr-suite: {bundle.status}")
     yield Paragraph(f" on {bundle.network}, started {bundle.started_at}.", tally(bundle))
+    for notice in bundle.scope.notices[:_FINDINGS] if bundle.scope else ():
+        yield Paragraph(f" {notice}", "Not read:")
     if comparison:
         yield Heading(2, conclusion(comparison))
         yield Listing(list(comparison_lines(comparison)))

@@ -25,14 +25,15 @@ def file_of(function: str, root: Path) -> Path | None:
 
 def contents(start: Path, root: Path) -> list[bytes]:
     """Of that file, of the modules near it that it imports, and of the data files they name."""
-    top = start.parent.resolve()
+    start = start.resolve()
+    top = start.parent
     while (top / "__init__.py").is_file() and top != top.parent:
         top = top.parent
-    package = start.resolve().relative_to(top).parts[0]
+    package = start.relative_to(top).parts[0]
     # Among installed packages, only the agent's own is followed.
     is_installed = top.name in ("site-packages", "dist-packages")
     near = [str(folder) for folder in (start.parent, root, *[top] * (not is_installed))]
-    queue, found = [start.resolve()], []
+    queue, found = [start], []
     for path in queue:
         with suppress(BadInputError, SyntaxError, ValueError):
             found.append(source := read_bytes(path))

@@ -14,10 +14,9 @@ from xgr_suite.errors import BadInputError
 from xgr_suite.formats import references
 from xgr_suite.formats.bundles import is_bundle, read_bundles
 from xgr_suite.formats.cases import BrokenCase, ChainCase, Plan, SetupContract
-from xgr_suite.formats.discovery import find_files, load_cases
+from xgr_suite.formats.discovery import find_documents, load_cases
 from xgr_suite.formats.documents import read_document
 from xgr_suite.formats.names import check_names
-from xgr_suite.formats.tables import TABLE_SUFFIXES
 from xgr_suite.records import Json
 from xgr_suite.runner.chain_runner import ChainRunner
 from xgr_suite.settings import Settings
@@ -72,7 +71,7 @@ def _cases_in(path: Path, settings: Settings, owner: str) -> list[ChainCase]:
         raise broken.error
     if tests := [case for case in cases if isinstance(case, ChainCase)]:
         return tests  # they name their bundles, with the right owners
-    files = (file for file, _ in find_files([path]) if file.suffix.lower() not in TABLE_SUFFIXES)
+    files = (document.file for document, _ in find_documents([path]))
     return [bare for file in files if (bare := _bare_case(file, owner))]
 
 

@@ -16,6 +16,7 @@ from xgr_suite.runner.secrecy import hide_in_names
 from xgr_suite.secrets import Masker
 from xgr_suite.settings import Settings, load_settings
 
+_INIT = "Name a test file, or create examples with: xgr-suite init"
 _LIST = "See the cases with: xgr-suite run --list"
 
 
@@ -35,12 +36,12 @@ class Selection:
         default = settings.root / "scenarios"
         paths = paths or [default if default.is_dir() else Path()]
         scope = Scope(paths=[path.as_posix() for path in paths])
-        cases = load_cases(paths, settings)
+        cases = load_cases(paths, settings, scope.notices.append)
         if not cases:
             raise BadInputError(
                 "there are no plans or scenarios here",
                 place=", ".join(map(str, paths)),
-                remedy="Name a test file, or create examples with: xgr-suite init",
+                remedy=" ".join(scope.notices[:5]) or _INIT,
             )
         return cls(cases, cases, scope, hide_in_names(cases, settings))
 

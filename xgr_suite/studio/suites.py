@@ -17,7 +17,6 @@ from xgr_suite.formats.cases import BrokenCase, ConversationCase
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.formats.documents import YAML_SUFFIXES, Place, read_document
 from xgr_suite.formats.sheets import sheet_behind
-from xgr_suite.formats.sheets_columns import column_named
 from xgr_suite.formats.sheets_expectations import squeezed
 from xgr_suite.formats.sheets_layout import Layout
 from xgr_suite.formats.sheets_rows import read_row
@@ -190,8 +189,10 @@ class SuiteFile:
         }
         headers = own | {
             squeezed(column.name): header
-            for header in reversed(layout.table.headers)
-            if (column := column_named(header, self.suite.columns))
+            for header, column in reversed(
+                list(zip(layout.table.headers, layout.roles, strict=True))
+            )
+            if column
         }
         file = CsvFile(layout.table)
         file.append(

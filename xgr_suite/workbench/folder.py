@@ -1,7 +1,6 @@
 """The project folder, which is the current one: what may be touched in it, and how it is saved."""
 
 import hashlib
-import json
 import os
 import re
 import secrets
@@ -15,7 +14,7 @@ from xgr_suite import files
 from xgr_suite.chain.toolchain import cache_folder
 from xgr_suite.errors import BadInputError
 from xgr_suite.file_kinds import FileKind
-from xgr_suite.files import atomic_writer, read_bytes, read_text, write_text, writing
+from xgr_suite.files import atomic_writer, encoded_like, read_bytes, read_text, write_text, writing
 from xgr_suite.formats.documents import YAML_SUFFIXES
 from xgr_suite.formats.tables import TABLE_SUFFIXES
 from xgr_suite.settings import SETTINGS_FILE, Settings, load_settings
@@ -135,8 +134,8 @@ def save(path: Path, content: str | bytes, version: str) -> str:
     with _saving:
         require_version(path, version)
         if isinstance(content, str):
-            encoding = json.detect_encoding(read_bytes(path)) if version else "utf-8"
-            content = content.encode(encoding, "replace")
+            content = content.encode(errors="replace").decode()
+            content = encoded_like(path, content) if version else content.encode()
         with atomic_writer(path, FileKind.ANY if version else FileKind.NONE) as file:
             file.write(content)
         return version_of(path)

@@ -137,18 +137,12 @@ class Orchestration(Record, str_strip_whitespace=True):
     def entries(self) -> list[str]:
         """The steps at which a session could be meant to start, in the order of their names.
 
-        XRC-729 marks none, and the order of JSON keys means nothing. These are the steps that no
-        other leads to or, in a loop, those that lead to all the others.
+        XRC-729 marks none, and the order of JSON keys means nothing. These are the steps that
+        nothing leads to, and those of a loop that nothing leads into.
         """
-        later = {
-            child
-            for step_id, step in self.structure.items()
-            for edges in step.branches.values()
-            for child in edges.successors
-            if child != step_id
-        }
-        whole = (s for s in self.structure if len(self.reachable_from(s)) == len(self.structure))
-        return sorted(self.structure.keys() - later or list(whole) or self.structure)
+        reach = {step_id: self.reachable_from(step_id) for step_id in self.structure}
+        later = {to for start, ahead in reach.items() for to in ahead if start not in reach[to]}
+        return sorted(reach.keys() - later)
 
     @property
     def entry(self) -> str:
