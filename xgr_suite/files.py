@@ -125,14 +125,14 @@ def require_replaceable(path: Path, replaces: FileKind) -> None:
         if not path.exists() or is_stream(path):
             return
         if replaces is FileKind.NONE:
-            raise FileExistsError(0, "it exists already")
+            raise FileExistsError
         if not path.stat().st_mode & 0o222:
             raise PermissionError(0, "it is read-only")
     if replaces is not FileKind.ANY and (found := kind_at(path)) not in (replaces, FileKind.EMPTY):
         raise BadInputError(
             f"this is {found.value}, which {replaces.value} must not replace",
             place=str(path),
-            remedy="It is unchanged. Choose another name, or delete this file first.",
+            remedy="It is unchanged. Choose another name.",
         )
 
 
@@ -213,6 +213,9 @@ def writing(path: Path) -> Iterator[None]:
     """Turns a failure to write into an error that names `path`."""
     try:
         yield
+    except FileExistsError:
+        problem, remedy = "this exists already", "It is unchanged. Choose another name."
+        raise BadInputError(problem, place=str(path), remedy=remedy) from None
     except OSError as error:
         raise BadInputError(
             f"cannot write the file ({error.strerror})",

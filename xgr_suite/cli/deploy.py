@@ -179,7 +179,7 @@ def rebind(
         and _names(read_document(out).data) != _names(document.data)
     ):
         problem = f"this is neither {path} nor an earlier copy of it"
-        remedy = "It is unchanged. Choose another name, or delete this file first."
+        remedy = "It is unchanged. Choose another name."
         raise BadInputError(problem, place=str(out), remedy=remedy)
     found = []
     with _connected(cases, settings, choice, password_file) as (runner, ready):

@@ -18,7 +18,7 @@ app = Typer(
     rich_markup_mode=None,
 )
 Paths = Annotated[list[Path], Argument(metavar="PATH...", help="Files, or folders of them.")]
-Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
+Force = Annotated[bool, Option("--force", help="Replace files of the same kind.")]
 Folder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write to.")]
 
 

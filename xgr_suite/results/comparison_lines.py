@@ -64,7 +64,7 @@ def _candidate(baseline: str, candidate: Candidate, verbose: bool) -> Iterator[T
 
 
 def _case(case: CaseChange, verbose: bool) -> Iterator[Text]:
-    statuses = " → ".join(dict.fromkeys(filter(None, (case.before, case.after))))
+    statuses = " → ".join(dict.fromkeys(filter(None, (case.before, case.after or "gone"))))
     yield Text.assemble(
         (f"{case.change.upper():<10}", f"bold {_STYLES.get(case.change, 'cyan')}"),
         printable(case.title, 200),

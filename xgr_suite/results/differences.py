@@ -102,7 +102,7 @@ class _Differ:
 
     def _value(self, subject: str, old: Any, new: Any, name: str = "") -> None:
         """A named value is handed from step to step, and is told where it first differs."""
-        if self.renaming.same(old, new):
+        if self.renaming.same(old, new, name or subject):
             return
         before, after = (ABSENT if value is None else show(value) for value in (old, new))
         if (name or subject, before, after) not in self._values_told:

@@ -11,6 +11,7 @@ from xgr_suite.xdala.values import show
 
 _T = TypeVar("_T")
 _HEX_OR_WHOLE_NUMBER = re.compile(r"(0x[0-9a-fA-F]{40,}|(?<![\w.-])\d+(?![\w.]))")
+_OF_A_SESSION = re.compile(r"(?i:session)|(?:\b|_)(?i:s?id)\b|[a-z]Id\b")
 
 
 def partners(
@@ -95,19 +96,27 @@ class Renaming:
             if was and now and was != now
         }
 
-    def same(self, old: Any, new: Any) -> bool:
-        """Values are compared as checks compare them, so 5 is the same as "5"."""
+    def same(self, old: Any, new: Any, name: str = "") -> bool:
+        """Values are compared as checks compare them, so 5 is the same as "5".
+
+        A number is taken for a session's id only under a `name`, or after words, that call it one.
+        """
         if isinstance(old, dict) and isinstance(new, dict):
-            return old.keys() == new.keys() and all(self.same(old[key], new[key]) for key in old)
+            return old.keys() == new.keys() and all(self.same(old[k], new[k], k) for k in old)
         if isinstance(old, list) and isinstance(new, list):
-            return len(old) == len(new) and all(map(self.same, old, new))
+            pairs = zip(old, new, strict=False)
+            return len(old) == len(new) and all(self.same(was, now, name) for was, now in pairs)
         if old == new and isinstance(old, bool) == isinstance(new, bool):
             return True
         before, after = _pieces(old), _pieces(new)
         return len(before) == len(after) and all(
-            was == now or (_plain(was), _plain(now)) in self._pairs
-            for was, now in zip(before, after, strict=True)
+            was == now or self._is_renamed(was, now, f"{name} {lead[-30:]}")
+            for lead, was, now in zip(["", *before], before, after, strict=False)
         )
+
+    def _is_renamed(self, was: str, now: str, context: str) -> bool:
+        is_named = was.startswith("0x") or _OF_A_SESSION.search(context)
+        return bool(is_named) and (_plain(was), _plain(now)) in self._pairs
 
 
 def _pieces(value: Any) -> list[str]:

@@ -6,25 +6,39 @@ import zlib
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from xgr_suite import __version__
 from xgr_suite.errors import ToolchainError
+from xgr_suite.formats import references
 from xgr_suite.formats.cases import ChainCase
-from xgr_suite.formats.names import all_aliases
+from xgr_suite.formats.names import all_aliases, references_of
 from xgr_suite.results.model import CaseResult
 from xgr_suite.runner.chain_runner import ChainRunner
+from xgr_suite.runner.secrecy import secrets_of_case, secrets_of_routes
 from xgr_suite.runner.workers import Finished, Job, batches_of, finished, in_order
+from xgr_suite.secrets import secrets_in
 from xgr_suite.settings import Settings
-from xgr_suite.signers.aliases import Signers
 
 _LARGEST_BATCH = 100  # each batch starts an anvil, and leaves nothing running on the cluster
 _CONNECT_SECONDS = 15
 _REMEDY = f"Give every worker xgr-suite {__version__}, and anvil or npm."
 
 
-def holds_no_stored_key(case: ChainCase, signers: Signers) -> bool:
-    return all(a in signers.development or a not in signers.accounts for a in all_aliases(case))
+def holds_no_secret(case: ChainCase, runner: ChainRunner) -> bool:
+    """Whether it needs no stored key, and no secret of its own or of the project's."""
+    signers, variables = runner.signers, runner.variables(case)
+    if any(a in signers.accounts and a not in signers.development for a in all_aliases(case)):
+        return False
+    shared = [_used(variables, [case]), list(runner.surroundings.rpcs.values())]
+    routes = secrets_of_routes(runner.surroundings.mocks)
+    return not any(chain(secrets_of_case(case, variables), secrets_in(shared), routes))
+
+
+def _used(variables: dict[str, str], cases: Sequence[ChainCase]) -> dict[str, str]:
+    named = {reference for case in cases for reference in references_of(case)} if variables else ()
+    return {name: value for name, value in variables.items() if references.variable(name) in named}
 
 
 def on_a_cluster(
@@ -44,7 +58,7 @@ def on_a_cluster(
         raise ToolchainError(
             "no Dask cluster with a worker answers at --dask", remedy=remedy
         ) from None
-    job = _portable(runner)
+    job = _portable(runner, cases)
     with client:
         slots = sum(client.nthreads().values())
         size = max(min(len(cases) // (4 * slots), _LARGEST_BATCH), 1)
@@ -60,18 +74,18 @@ def on_a_cluster(
             raise ToolchainError(problem, remedy=f"{_REMEDY} Then add --resume.") from None
 
 
-def _portable(runner: ChainRunner) -> Job:
+def _portable(runner: ChainRunner, cases: Sequence[ChainCase]) -> Job:
     """No stored key leaves this machine, nor any setting that a chain case does not use."""
     own, signers = runner.settings, runner.signers
     settings = Settings(
         strict_fidelity=own.strict_fidelity,
-        variables=own.variables,
+        variables=_used(own.variables, cases),
         devnet=own.devnet.model_copy(update={"anvil": ""}),
     )
     public = {alias: signers.accounts[alias] for alias in signers.development}
-    target = replace(
-        runner.target, settings=runner.target.settings.model_copy(update={"rpc_url": ""})
-    )
+    network = runner.target.settings
+    kept = {"rpc_url": "", "explorer_url": "", "variables": _used(network.variables, cases)}
+    target = replace(runner.target, settings=network.model_copy(update=kept))
     return Job(
         target, settings, replace(signers, accounts=public), runner.surroundings, runner.compiler
     )

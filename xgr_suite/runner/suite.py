@@ -211,7 +211,7 @@ class Run:
         cases = {n: case for n, case in cases.items() if workers.can_travel(case, runner)}
         if not self.dask:
             return cases, workers.on_this_machine(runner, list(cases.values()), count)
-        cases = {n: c for n, c in cases.items() if cluster.holds_no_stored_key(c, runner.signers)}
+        cases = {n: c for n, c in cases.items() if cluster.holds_no_secret(c, runner)}
         return cases, cluster.on_a_cluster(runner, list(cases.values()), self.dask)
 
     def _open_chain(self, cases: list[ChainCase], resources: ExitStack) -> None:
