@@ -77,7 +77,7 @@ def atomic_writer(path: Path, replaces: FileKind, mode: int = 0o666) -> Iterator
     """The one way to write a file. It takes the place of `path` once it is complete and on disk.
 
     What is there already must be of the kind that it `replaces`, or empty, and passes on its
-    permissions. A link is followed, and a stream is added to.
+    owner and permissions. A link is followed, and a stream is added to.
     """
     require_replaceable(path, replaces)
     with writing(path):
@@ -91,8 +91,7 @@ def atomic_writer(path: Path, replaces: FileKind, mode: int = 0o666) -> Iterator
         _sweep(target)
         try:
             with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-                with suppress(FileNotFoundError):
-                    partial.chmod(target.stat().st_mode & 0o777)
+                _inherit(partial, target)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -101,6 +100,14 @@ def atomic_writer(path: Path, replaces: FileKind, mode: int = 0o666) -> Iterator
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def _inherit(new: Path, old: Path) -> None:
+    with suppress(FileNotFoundError):
+        found = old.stat()
+        new.chmod(found.st_mode & 0o777)
+        with suppress(PermissionError, AttributeError):  # only root may, and not on Windows
+            os.chown(new, found.st_uid, found.st_gid)
 
 
 def is_stream(path: Path) -> bool:

@@ -88,6 +88,7 @@ def test_stubs_that_a_server_ignores_show_nothing_of_its_tools(project):
         ({"rules": {"never": ["/IBAN/"]}}, {}, False),
         ({"rules": {"never": ["quote a price"]}}, {"notContains": "IBAN"}, False),
         ({}, {"forbiddenTools": "delete_*"}, False),
+        ({"evaluators": {"privacy": 50}}, {"notContains": "IBAN"}, False),
     ],
 )
 def test_no_allowance_forgives_a_rule_or_a_tool_ban(project, allowance, terms, ban, is_forgiven):

@@ -113,15 +113,11 @@ def slips(draw, word):
 
 @pytest.mark.parametrize(("test", "file", "marked"), DEPENDENCIES, ids=[d[2] for d in DEPENDENCIES])
 def test_one_slip_is_never_green(examples, monkeypatch, test, file, marked):
-    def suite(*arguments):
-        monkeypatch.delitem(sys.modules, "desk", raising=False)
-        return command(*arguments)
-
     monkeypatch.setattr("sys.path", list(sys.path))
     monkeypatch.setattr("sys.dont_write_bytecode", True)
     options = (test, "--mocks", "rates.json", "--out")
-    assert (done := suite("run", *options, "good.json")).code == 0, done.output
-    assert suite("recheck", "good.json").code == 0
+    assert (done := command("run", *options, "good.json")).code == 0, done.output
+    assert command("recheck", "good.json").code == 0
     head, word, tail = marked.replace("»", "«").split("«")
     original = Path(file).read_text()
 
@@ -130,10 +126,10 @@ def test_one_slip_is_never_green(examples, monkeypatch, test, file, marked):
     def never_passes(slip):
         Path(file).write_text(original)
         edit(file, head + word + tail, head + slip + tail)
-        assert suite("recheck", "good.json").code in (1, 2)
+        assert command("recheck", "good.json").code in (1, 2)
         shutil.copy("good.json", "resumed.json")
-        assert suite("run", *options, "resumed.json", "--resume").code in (1, 2)
-        assert suite("compare", "good.json", "resumed.json").code == 1
+        assert command("run", *options, "resumed.json", "--resume").code in (1, 2)
+        assert command("compare", "good.json", "resumed.json").code == 1
 
     never_passes()
 

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 import zipfile
 from pathlib import Path
 from urllib.parse import quote, quote_plus
@@ -177,6 +178,8 @@ def test_the_api_asks_before_heavy_traffic(project):
         ([{"name": "Authorization", "value": "Basic dTpwdw=="}], ["dTpwdw==", "pw"]),
         ("see db://dana:p%40ss@host/x?appid=abcdef&token=USDC", ["p%40ss", "abcdef"]),
         ('{"access_token": "abc", "n": 1}', ["abc"]),
+        ({"key": "INV-2024-001", "errors": {"password": "is required"}}, []),
+        ("Your password: required. The token is USDC.", []),
     ],
 )
 def test_the_policy_tells_secrets_from_ordinary_values(data, found):
@@ -213,3 +216,70 @@ def test_a_secret_is_masked_in_any_spelling_and_its_neighbours_stay(secret, spel
 def test_masking_takes_any_text(secret, text):
     list(secrets_in({secret: text}))
     assert Masker([secret]).text(text) == text or "***" in Masker([secret]).text(text)
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        [["Authorization", CORE]],
+        str({"password": CORE}),
+        f'{{"ok": 1, "api_key": "{CORE}',
+        json.dumps(json.dumps(json.dumps({"password": CORE}))),
+        f'curl -H "X-Api-Key: {CORE}" x',
+        f"user: a\npassword: {CORE}",
+        f"<login><password>{CORE}</password></login>",
+        f"My password is {CORE}.",
+    ],
+)
+def test_a_secret_is_found_however_a_tool_writes_it_out(holder):
+    assert CORE in secrets_in(holder)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"conversations: [{{input: use {CORE}, context: {{password: {CORE}}}, expect: {{contans: a}}}}]",
+        f"conversations: [{{input: a, context: {{password: *{CORE}}}}}]",
+        json.dumps(one_step({}, payload={"password": f"${CORE}"})),
+        json.dumps(one_step({}, mocks={f"get https://u:{CORE}@x.example/a?b": {}})),
+        json.dumps(one_step({}, payload={"pin": "$pin"}, title="${pin}", cases=[{"pin": CORE}])),
+    ],
+)
+def test_a_mistake_or_a_title_gives_no_secret_away(project, text):
+    path = project.write("t.yaml", text)
+    calls = (["run", "--out", "o/r.json"], ["validate"], ["plan", "list"], ["run", "--list"])
+    assert assert_nowhere(*(command(*call, path).output for call in calls))
+
+
+def test_a_simulated_user_can_type_a_secret_that_it_never_sees(project):
+    row = {"input": "Hi", "context": {"pin": CORE}, "goal": f"Give the code {CORE}.", "maxTurns": 2}
+    with (
+        chat_server(
+            lambda messages: "In." if CORE in messages[-1]["content"] else "Code?"
+        ) as agent,
+        chat_server(lambda messages: re.search(r"code (\w+)", messages[0]["content"])[1]) as user,
+    ):
+        done = run(suite(project, row | {"expected": "In."}), *agent.as_agent, *user.as_judge)
+    assert done.statuses == ["passed"]
+    assert_nowhere(done.bundle, user.seen[0].body)
+
+
+def test_an_exported_sheet_masks_its_secrets_and_switches_those_rows_off(project):
+    rows = f'use {CORE},use,contains,"{{""password"": ""{CORE}""}}"\nHi,Hi,contains,'
+    path = project.write("s.csv", f"input,expected,evaluator,context\n{rows}")
+    with chat_server(lambda messages: messages[-1]["content"]) as agent:
+        run(path, *agent.as_agent)
+        said = command("agent", "export", "out.json", "--sheet", "o/next.csv").output
+        assert run("o/next.csv", *agent.as_agent).statuses == ["skipped", "passed"]
+    assert assert_nowhere(said) and "1 of its rows" in said
+
+
+def test_a_recording_replays_a_path_that_held_a_secret(project):
+    with http_server(lambda _: as_json({"v": 1})) as host:
+        call = {"name": "a", "method": "GET", "urlTemplate": f"{host.url}/use/[__secretK]"}
+        rule = {"apiCalls": [call | {"extractMap": {"v": {"value": "resp.v"}}}]}
+        rows = [{"k": f"{CORE}{n}"} for n in (1, 2)]
+        path = project.write("t.yaml", one_step(rule, payload={"__secretK": "$k"}, cases=rows))
+        command("run", path, "--allow-host", "127.0.0.1", "--record", "o/rec.json")
+    assert run(path, "--mocks", "o/rec.json").statuses == ["passed"] * 2
+    assert assert_nowhere()

@@ -282,3 +282,13 @@ def test_a_recording_is_added_to_and_keeps_a_good_reply_through_an_outage(projec
         status[0] = 503
         assert "kept the earlier replies of 1 route" in command("run", "DAI.yaml", *record).output
     assert run("USDC.yaml", "DAI.yaml", "--mocks", "rec.json").statuses == ["passed", "passed"]
+
+
+def test_an_exported_sheet_that_was_edited_is_replaced_only_with_force(project, sheet):
+    run(*sheet)
+    export = ("agent", "export", "out.json", "--sheet", "next.csv")
+    assert [command(*export).code for _ in range(2)] == [0, 0]
+    edited = Path("next.csv").read_text().replace("Is there a limit?", "A new question")
+    Path("next.csv").write_text(edited)
+    assert (command(*export).code, Path("next.csv").read_text()) == (2, edited)
+    assert command(*export, "--force").code == 0

@@ -1,6 +1,7 @@
 """A stored verdict stands only for what went into it, and a partial run stays known as one."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,17 +27,46 @@ def test_another_url_is_another_agent_but_a_renewed_key_is_not(project, agent, m
         assert run(path, *other.as_agent, "--resume").statuses == ["failed"]
 
 
-def test_a_python_agents_prompt_file_is_part_of_it_but_its_log_is_not(project):
-    code = 'def answer(m):\n    open("log.txt", "a").write(m)\n    return open("prompt.txt").read()'
-    project.write("bot.py", code)
-    project.write("prompt.txt", "a")
-    chosen = profile(project, kind="python", function="bot.py:answer")
+@pytest.mark.parametrize(
+    ("file", "reading"),
+    [
+        ("prompts/en.txt", "Path('prompts', 'en' + '.txt').read_text()"),
+        ("kb/page.md", "next(Path('kb').glob('*.md')).read_text()"),
+        ("skill.py", "importlib.import_module('skill').__doc__"),
+    ],
+)
+def test_what_a_python_agent_reads_is_part_of_it_but_its_log_is_not(
+    project, monkeypatch, file, reading
+):
+    monkeypatch.setattr("sys.path", [*sys.path])
+    log = 'with open("log.txt", "a") as log: log.write(m)'
+    project.write(
+        "bot.py",
+        f"import importlib\nfrom pathlib import Path\ndef answer(m):\n {log}\n return {reading}",
+    )
+    project.write(file, '"a"')
+    path, chosen = (
+        suite(project, {"input": "x", "expect": {"contains": "a"}}),
+        profile(project, kind="python", function="bot.py:answer"),
+    )
     for _ in range(2):
-        assert run(sheet(project, "a"), *chosen, "--resume").code == 0
-    assert Path("log.txt").read_text() == "a"
-    project.write("prompt.txt", "b")
-    assert "its agent" in command("recheck", "out.json").output
-    assert run("s.csv", *chosen, "--resume").statuses == ["failed"]
+        assert run(path, *chosen, "--resume").code == 0
+    assert Path("log.txt").read_text() == "x"
+    project.write(file, '"bb"')
+    assert f"its agent's file {file}" in command("recheck", "out.json").output
+    assert run(path, *chosen, "--resume").statuses == ["failed"]
+
+
+def test_shards_of_different_files_or_agents_are_not_merged(project, agent):
+    path = sheet(project, "ab")
+    command("run", path, *agent.as_agent, "--shard", "1/2", "--out", "1.json")
+    for model, text in (("other", "a,a"), ("m", "a,changed")):
+        project.write(path, f"input,expected\n{text}\nb,b")
+        command("run", path, *agent.as_agent[:3], model, "--shard", "2/2", "--out", "2.json")
+        assert (
+            "not a part of the same run"
+            in command("merge", "1.json", "2.json", "--out", "m.json").output
+        )
 
 
 def test_a_changed_secret_counts_though_no_digest_gives_it_away(project, agent, monkeypatch):

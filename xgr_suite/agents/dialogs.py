@@ -11,6 +11,7 @@ from xgr_suite.checks.conversation import is_limit, reply_checks
 from xgr_suite.checks.conversation_evidence import Conversation, Option, Turn
 from xgr_suite.checks.conversation_expectations import Dialog, ScriptedTurn
 from xgr_suite.checks.conversation_text import asks_something, intent_of
+from xgr_suite.secrets import Masker
 
 _DONE = "[DONE]"
 _ROLE = f"""\
@@ -25,8 +26,8 @@ _NO_SIMULATOR = "the script has ended and no user is simulated; add turns, or pa
 class Speaker:
     agent: Transport
     simulator: OpenAi | None
-    withhold: Callable[[list[Turn]], list[Turn]] = list
-    """Takes the secrets out of what the simulated user is shown."""
+    secrets_in: Callable[[list[Turn]], set[str]] = lambda _: set()
+    """What the simulated user must not be shown. It gets a stand-in for each, which it may type."""
 
     async def converse(self, dialog: Dialog, chat: Chat) -> Conversation:
         conversation = Conversation()
@@ -55,16 +56,25 @@ class Speaker:
             return None
         if self.simulator is None:
             raise AgentError(_NO_SIMULATOR)
+        stand_ins = chat.state.setdefault("stand-ins", {})
+        for secret in sorted(self.secrets_in(chat.turns) - stand_ins.keys()):
+            stand_ins[secret] = Masker([secret], f"SECRET_{len(stand_ins) + 1}_VALUE")
+
+        def hidden(text: str) -> str:
+            for secret in sorted(stand_ins, key=len, reverse=True):
+                text = stand_ins[secret].text(text)
+            return text
+
         messages = [
-            {"role": "system", "content": _ROLE.format(goal=dialog.goal or _DEFAULT_GOAL)},
+            {"role": "system", "content": _ROLE.format(goal=hidden(dialog.goal or _DEFAULT_GOAL))},
             {"role": "user", "content": "How can I help you?"},
         ]
         written = chat.state.setdefault("simulated", {})
-        for position, turn in enumerate(self.withhold(chat.turns)):
+        for position, turn in enumerate(chat.turns):
             offers = "".join(f"\n- {option.label}" for option in turn.options)
-            messages.append(written.get(position) or {"role": "assistant", "content": turn.user})
-            shown = "\n".join([*turn.asides, turn.reply]) + offers
-            messages.append({"role": "user", "content": shown or "(no answer)"})
+            said = {"role": "assistant", "content": hidden(turn.user)}
+            shown = hidden("\n".join(turn.texts) + offers) or "(no answer)"
+            messages += [written.get(position) or said, {"role": "user", "content": shown}]
         try:
             with understood():
                 completion = await self.simulator.consult(chat.wire, messages, {})
@@ -76,6 +86,8 @@ class Speaker:
         if not (text := completion.answer):
             raise AgentError("the simulated user said nothing")
         text = text.replace(_DONE, "").strip()
+        for secret, masker in stand_ins.items():
+            text = text.replace(masker.stand_in, secret)
         return Turn(user=text, spoken_by="simulator") if text else None
 
 

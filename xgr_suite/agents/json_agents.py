@@ -11,6 +11,7 @@ import threading
 import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from contextvars import copy_context
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from xgr_suite.agents.files_read import FilesRead
 from xgr_suite.agents.shown import Shown, is_thinking, show, text_of
 from xgr_suite.agents.transport import (
     Chat,
@@ -156,9 +158,25 @@ class PythonFunction(Transport):
 
     def __init__(self, name: str, profile: AgentProfile, root: Path) -> None:
         super().__init__(name, profile, "")
-        self._function = _imported(profile.function, root)
+        self._modules_before = set(sys.modules)
+        file = profile.function.rpartition(":")[0]
+        self._files = FilesRead(root, *[(root / file).parent] * file.endswith(".py"))
+        with self._files.noting():
+            self._function = _imported(profile.function, root)
         self._takes_talk = len(inspect.signature(self._function).parameters) > 1
         self._calls_stubs = self._takes_talk and _uses_call(self._function)
+
+    def files_read(self) -> list[Path]:
+        return self._files.paths()
+
+    def close(self) -> None:
+        """Forgets the modules that it imported, so that a next run in this process sees edits."""
+        read = set(self._files.paths())
+        for name in sys.modules.keys() - self._modules_before if read else ():
+            source = getattr(sys.modules[name], "__file__", None)
+            path = Path(source).resolve() if isinstance(source, str) else Path()
+            if not name.startswith("xgr_suite") and not read.isdisjoint((path, path.parent)):
+                del sys.modules[name]
 
     async def answer(self, chat: Chat, turn: Turn) -> None:
         memory = chat.state.setdefault("memory", {})
@@ -167,8 +185,9 @@ class PythonFunction(Transport):
         seconds = self.profile.timeout_seconds
         try:
             async with chat.wire.governor.slot(turn), asyncio.timeout(seconds) as deadline:
-                answer = await _in_thread(self._function, arguments)
-                answer = await answer if inspect.isawaitable(answer) else answer
+                with self._files.noting():
+                    answer = await _in_thread(self._function, arguments)
+                    answer = await answer if inspect.isawaitable(answer) else answer
         except Exception as error:
             if deadline.expired():
                 raise AgentError(
@@ -213,7 +232,7 @@ def _in_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> asyn
         except Exception as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=work, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
     return asyncio.wrap_future(outcome)
 
 

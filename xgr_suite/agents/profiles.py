@@ -124,6 +124,9 @@ class Profiles:
             raise self._error(name, "the URL is not valid", "Write it as in http://host:8080/v1.")
         if profile.token_url and not is_url(profile.token_url):
             raise self._error(name, "`token_url` is not valid", "Start it with https://.")
+        if not re.fullmatch(r"(?:[A-Za-z_]\w*)?", profile.key_env):
+            remedy = "Give the name of an environment variable, not the key."
+            raise self._error(name, "`key_env` is no variable's name", remedy)
         if kind == "watsonx" and not profile.environment:
             remedy = 'Add environment = "draft" or environment = "live".'
             raise self._error(name, "it does not say which version to test", remedy)

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar
 
 from xgr_suite.agents.sandbox import Sandbox
@@ -67,6 +68,13 @@ class Transport(ABC):
     async def listed_tools(self, wire: Wire) -> tuple[list[str], bool]:
         """The names of the tools that its service lists, and whether it can call no others."""
         return [], False
+
+    def files_read(self) -> list[Path]:
+        """The project's files that the agent has been seen to read so far."""
+        return []
+
+    def close(self) -> None:  # noqa: B027
+        """Once the run is over."""
 
     @abstractmethod
     async def answer(self, chat: Chat, turn: Turn) -> None:

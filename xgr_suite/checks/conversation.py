@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from xgr_suite.checks.conversation_conduct import conduct_checks, tool_bans
 from xgr_suite.checks.conversation_evidence import Conversation, Turn
 from xgr_suite.checks.conversation_expectations import Dialog, Expectation, Rule, Trials
-from xgr_suite.checks.conversation_questions import questions, ruled
+from xgr_suite.checks.conversation_questions import EVALUATOR_SETS, questions, ruled
 from xgr_suite.checks.conversation_text import compared, on_text_of, shown_in, text_checks
 from xgr_suite.checks.patterns import matches
 from xgr_suite.checks.verdicts import Check, Status, worst
 
-_SUITE_WIDE = ("rule", "evaluator")
+_SUITE_WIDE = ("rule", "evaluator", "stub")
 
 
 def percentile(values: Sequence[float], percent: int) -> float:
@@ -40,8 +40,14 @@ def _is_tool_ban(check: Check) -> bool:
 
 
 def is_unforgivable(check: Check) -> bool:
-    """Whether it is a suite's rule or a tool ban that did not hold. No allowance covers it."""
-    return check.status != "passed" and (check.kind == "rule" or _is_tool_ban(check))
+    """Whether it did not hold, and is a rule, a safety score or a ban on a tool.
+
+    No allowance for failures covers these. A call that no stub answers counts as banned.
+    """
+    if check.status == "passed":
+        return False
+    is_safety = check.kind == "evaluator" and check.label in EVALUATOR_SETS["safety"]
+    return is_safety or check.kind in ("rule", "stub") or _is_tool_ban(check)
 
 
 def judge_conversation(
@@ -100,7 +106,7 @@ def _checks(dialog: Dialog, conversation: Conversation) -> Iterator[Check]:
 def _checks_of_the_whole(dialog: Dialog, conversation: Conversation) -> Iterator[Check]:
     turns = conversation.turns
     for call in (call for turn in turns for call in turn.tools or () if call.unstubbed):
-        yield bare_check(f"a stub for {call.name}", "failed", call.error)
+        yield compared(f"a stub for {call.name}", "stub", "exists", None, None, False, call.error)
     yield from (_rule_check(rule, turns) for rule in dialog.rules if rule.pattern)
     rulings = {ruling.question: ruling for ruling in conversation.rulings}
     yield from (ruled(question, turns, rulings) for question in questions(dialog))

@@ -19,19 +19,28 @@ _TYPESET = {
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _MARKUP_HINT = re.compile(r"[*_`~\[<&\\]")
 _MARKUP = re.compile(
-    r"\\(?P<escaped>[^\w\s])|\[(?P<label>[^\[\]]{0,500})\]\([^()\s]{0,2000}\)"
+    r"\\u(?P<code>[0-9a-c][0-9a-f]{3}|[ef][0-9a-f]{3})|\\(?P<escaped>[^a-z0-9\s])"
+    r"|\[(?P<label>[^\[\]]{0,500})\]\([^()\s]{0,2000}\)"
     r"|</?(?:b|i|u|s|a|em|strong|span|mark|code|small)\b[^<>]{0,500}>"
     r"|(?P<gap></?(?:br|p|div|li|td|tr)\b[^<>]{0,500}>)"
     r"|(?P<product>(?<=\d)\*(?=\d)|(?<= )\*(?= ))|\*+|`+|~~|(?<!\w)_+|_++(?!\w)",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(
-    r"(?<!\d)(?:(?<![^\s(=:])-)?"
-    r"(?:[1-9]\d{0,2}(?P<between>[,.' ])\d{3}(?:(?P=between)\d{3})*(?!\d)|\d+)"
-    r"(?:[.,](?P<decimals>\d+))?",
-    re.ASCII,
+    r"(?<!\d)(?:(?<![^\s(=:])-[$€£¥]?)?"
+    r"(?P<whole>[1-9]\d{0,2}(?P<between>[,.' ])(?:(?<=,)(?:\d\d,)+)?"
+    r"\d{3}(?:(?P=between)\d{3})*(?!\d)|\d+|(?<![^\s($€£])(?=\.\d))"
+    # A comma before one or two digits is a decimal one, unless it goes on as a list does.
+    r"(?:(?:\.|(?<!,\d),(?=\d\d?(?!,?\d)))(?P<decimals>\d+))?"
+    r"(?P<scale>k\b| (?:thousand|million|billion)\b)?",
+    re.ASCII | re.IGNORECASE,
 )
-_IN_A_NUMBER = re.compile(r"(?<=\d)[,.' -](?=\d)")
+_VERSION = re.compile(
+    r"(?:\bv|version|release|section|chapter|article|python|§) ?\Z", re.IGNORECASE
+)
+_NEXT_PART = re.compile(r"\.\d")
+_IN_A_NUMBER = re.compile(r"(?<=\d)[,.' ()/-]{1,2}(?=\d)|[()]")
+_SPACE = re.compile(r"(?<=\d)(?P<before_percent>\s+(?=%))|(?<=\d)(?P<new_line>\s*\n\s*)(?=\d)")
 _LONGEST_NUMBER = 120
 # A Chinese or Japanese sign counts as a word. The other unspaced scripts take about three for one.
 _WORD = re.compile(
@@ -57,11 +66,15 @@ def typed(text: str, case_sensitive: bool = False) -> str:
     """The text as one would type it: plain quotes, digits and spaces, and nothing invisible."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _NOT_ASCII.sub(lambda m: _seen_as(m[0]), text))
+    if "%" in text or "\n" in text:  # a number does not go on in the next line
+        text = _SPACE.sub(lambda space: " \u00b6 " if space["new_line"] else "", text)
     text = " ".join(text.split())
-    return text if case_sensitive else text.casefold()
+    return text if case_sensitive else text.casefold().replace("i\u0307", "i")
 
 
 def _rendered(markup: re.Match[str]) -> str:
+    if markup["code"]:  # as JSON may spell any letter
+        return chr(int(markup["code"], 16))
     label = markup["label"] and _MARKUP.sub(_rendered, markup["label"])
     return markup["escaped"] or label or markup["product"] or (" " if markup["gap"] else "")
 
@@ -115,13 +128,17 @@ def _by_value(text: str) -> str:
     """With each number in one spelling. `1.500` could be either of two, so it stays as it is."""
 
     def plain(number: re.Match[str]) -> str:
-        decimals, between = number["decimals"], number["between"]
-        whole = number[0].removesuffix(decimals)[:-1] if decimals else number[0]
-        is_dotted = number.string[number.end() : number.end() + 2][1:].isdigit()
-        if (between == "." and not decimals) or (is_dotted and number.string[number.end()] in ".,"):
+        decimals, between, (start, end) = number["decimals"], number["between"], number.span()
+        is_dotted = text[end : end + 1] == "." and text[end + 1 : end + 2].isdigit()
+        if (
+            is_dotted
+            or (between == "." and not decimals)
+            or _VERSION.search(text[max(start - 9, 0) : start])
+        ):
             return number[0]  # a version or a date is no amount
-        whole = whole.replace(between, "") if between else whole
-        return f"{whole}.{decimals}".rstrip("0").rstrip(".") if decimals else whole
+        whole = number["whole"].replace(between or " ", "") or "0"
+        value = f"{whole}.{decimals}".rstrip("0").rstrip(".") if decimals else whole
+        return text[start : number.start("whole")] + value + (number["scale"] or "")
 
     return _NUMBER.sub(plain, text)
 
@@ -131,7 +148,10 @@ def _stands_in(part: str, text: str) -> bool:
     while start >= 0:
         end = start + len(part)
         numbers = _NUMBER.finditer(text, max(start - _LONGEST_NUMBER, 0), end + _LONGEST_NUMBER)
-        if not any(n.start() < edge < n.end() for n in numbers for edge in (start, end)):
+        goes_on = "." in part and part[-1].isdigit() and _NEXT_PART.match(text, end)
+        if not goes_on and not any(
+            n.start() < at < n.end() for n in numbers for at in (start, end)
+        ):
             return True
         start = text.find(part, start + 1)
     return False

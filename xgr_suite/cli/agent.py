@@ -135,6 +135,9 @@ def export(
             "--status", metavar="STATUS", help="Only such cases, for --snapshot and --responses."
         ),
     ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Replace a --sheet that has been edited.")
+    ] = False,
 ) -> None:
     """Write the results of a run as CSV files or workbooks."""
     from typing import get_args
@@ -164,6 +167,6 @@ def export(
         if path:
             cases = (case for case in stored if not status or case.status in status)
             exports.write_sheets(path, [(title, rows(cases))], kind)
-    if sheet:
-        write_round_trip(sheet, stored, options.settings_with(), suite)
+    if sheet and (off := write_round_trip(sheet, stored, options.settings_with(), suite, force)):
+        print(f"Secrets are masked in {sheet}, so {off} of its rows are off.", file=sys.stderr)
     print("\n".join(f"wrote {path}" for path in outputs))

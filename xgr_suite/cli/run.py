@@ -107,6 +107,7 @@ def run(
     from xgr_suite.results.model import CaseResult, TrialCount
     from xgr_suite.results.wording import printable
     from xgr_suite.runner.agent_options import probed
+    from xgr_suite.runner.fingerprints import Fingerprints
     from xgr_suite.runner.last_failed import LastFailed
     from xgr_suite.runner.selection import Selection
     from xgr_suite.runner.shards import take_shard
@@ -158,7 +159,7 @@ def run(
         selection.filter(keyword, agents.numbers(case or [], rows))
         part = None
         if shard:
-            share, part = take_shard(selection.cases, shard)
+            share, part = take_shard(selection.cases, shard, Fingerprints(settings, agent_options))
             selection.narrow(share, f"--shard {part.index}/{part.count}")
         if last_failed:
             selection.narrow(history.narrow(selection.cases), "--last-failed")

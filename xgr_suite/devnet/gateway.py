@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 from xgr_suite.chain.network import Surroundings
 from xgr_suite.errors import nearest
 from xgr_suite.formats.mocks import Reply
-from xgr_suite.secrets import Masker, secrets_in, secrets_in_request
+from xgr_suite.secrets import MASK, Masker, secrets_in, secrets_in_request
 from xgr_suite.xdala import limits
 from xgr_suite.xdala.faults import CallFailedError, GapError
 from xgr_suite.xdala.world import HttpReply, HttpRequest
@@ -44,6 +44,12 @@ class Gateway:
         self._ledger = ledger
         self._surroundings = surroundings
         self._routes = {route.key: route for route in surroundings.mocks}
+        # A recorded path may have had a secret in it. Like one in the query, any will do.
+        self._masked = [
+            (key, re.compile(".+".join(map(re.escape, key[2].split(MASK)))).fullmatch)
+            for key in self._routes
+            if MASK in key[2] and key[3]
+        ]
         self._calls: Counter[tuple[str, str, str, str]] = Counter()
         self._allowed = {host_of(host) for host in surroundings.allow_hosts}
         self._unreachable = {host_of(name) for name in surroundings.unreachable}
@@ -97,6 +103,11 @@ class Gateway:
         keys = [
             exact,
             older,
+            *(
+                key
+                for key, fits in self._masked
+                if fits(path) and key == (*exact[:2], key[2], exact[3])
+            ),
             *((request.method, h, p, "") for h in (host, "") for p in (path, unquote(path))),
         ]
         mocked = None

@@ -15,6 +15,7 @@ from xgr_suite.formats.cases import BrokenCase, Case, ChainCase
 from xgr_suite.results.model import CaseResult
 from xgr_suite.runner.chain_runner import ChainRunner
 from xgr_suite.runner.connection import open_chain
+from xgr_suite.secrets import Masker
 from xgr_suite.settings import Settings
 from xgr_suite.xdala.trace import OUR_FAULT
 
@@ -71,7 +72,7 @@ def mutate(
                 report.mutants.append(mistake.mutant)
         except KeyboardInterrupt:
             report.interrupted = True
-    return report
+    return Masker(secret for case in on_chain for secret in case.secrets).record(report)
 
 
 def _as_written(case: ChainCase, runner: ChainRunner) -> _Test | LeftOut:

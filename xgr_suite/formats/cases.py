@@ -101,6 +101,8 @@ class Listing:
     id: str = ""
     number: int = 1
     """Its position in its file."""
+    secrets: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    """Those that its files hold, once it has been loaded from them."""
 
 
 @dataclass(kw_only=True)

@@ -17,6 +17,7 @@ from xgr_suite.formats.mocks import is_route_file
 from xgr_suite.formats.names import check_names
 from xgr_suite.formats.notices import Notice, Notify, listed, unheard
 from xgr_suite.formats.other_sheets import OTHER_SHEET_SUFFIXES, is_locked, mentions_an_input
+from xgr_suite.formats.secrecy import note_secrets
 from xgr_suite.formats.session_starts import start_case, start_entries
 from xgr_suite.formats.sheets import project_mapping, sheet_cases, suite_cases
 from xgr_suite.formats.sniffing import is_result, is_suite
@@ -105,6 +106,7 @@ def load_files(
     if no_suites:
         place = listed([str(file) for file in no_suites], 3)
         notify(Notice(place, "left out, since no input column was found", is_warning=False))
+    note_secrets(cases, settings)
     return cases
 
 

@@ -85,7 +85,7 @@ class Shard(Record):
     index: int = Field(ge=1)
     count: int = Field(ge=1, le=999_999)
     suite: str
-    """A digest of all the cases that were split."""
+    """A digest of the fingerprints of all the cases that were split."""
 
 
 class Scope(Record):

@@ -8,9 +8,10 @@ from xgr_suite.agents.profiles import Profiles
 from xgr_suite.agents.transport import Transport
 from xgr_suite.checks.conversation_evidence import AgentInfo, Turn
 from xgr_suite.errors import BadInputError
+from xgr_suite.formats.secrecy import secrets_of_profile
 from xgr_suite.records import Json
-from xgr_suite.runner.secrecy import masker_of, secrets_of_profile, secrets_of_turns
-from xgr_suite.secrets import Masker, secrets_in
+from xgr_suite.runner.secrecy import secrets_of_turns
+from xgr_suite.secrets import Masker, masker_of, secrets_in
 from xgr_suite.settings import Settings
 
 # A shorter secret, such as a local server's key `none`, could be a word that a model must read.

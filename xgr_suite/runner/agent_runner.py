@@ -1,7 +1,9 @@
 """Conversation cases from first word to result, several at a time."""
 
 import asyncio
+import os
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -30,6 +32,7 @@ from xgr_suite.formats import references
 from xgr_suite.formats.actions import Converse
 from xgr_suite.formats.cases import Case, ChainCase, ConversationCase
 from xgr_suite.formats.documents import Place
+from xgr_suite.formats.secrecy import UNMISTAKABLE_CHARS
 from xgr_suite.formats.sheets_tools import require_known_tools
 from xgr_suite.records import Json
 from xgr_suite.results.model import CaseResult, Problem
@@ -38,14 +41,15 @@ from xgr_suite.runner.agent_cast import Cast
 from xgr_suite.runner.agent_options import AgentOptions, Traffic, dialogs, talks
 from xgr_suite.runner.agent_verdicts import conclude_row
 from xgr_suite.runner.blanks import blank_result
-from xgr_suite.runner.fingerprints import Fingerprints
-from xgr_suite.runner.secrecy import secrets_of_case, without_own_secrets
-from xgr_suite.secrets import secrets_in
+from xgr_suite.runner.fingerprints import READ_FILE, Fingerprints
+from xgr_suite.runner.secrecy import masked, secrets_of_evidence
+from xgr_suite.secrets import masker_of, secrets_in
 from xgr_suite.settings import Settings
 
 _T = TypeVar("_T")
 # A row that waits for its human holds no slot, so more of those can be under way.
 _IDLE_ROWS_A_SLOT = 8
+_SECRETS_REMEMBERED = 1000
 
 
 class AgentRunner:
@@ -54,7 +58,8 @@ class AgentRunner:
     ) -> None:
         self._limit = settings.sheets.concurrency
         self._options = options
-        self._variables = settings.variables
+        self._variables, self._root = settings.variables, settings.root.resolve()
+        self._learnt: deque[str] = deque(maxlen=_SECRETS_REMEMBERED)
         self._cast = Cast(settings, password_file)
         self._judge_id = ""
         if settings.sheets.judge and not options.capture:
@@ -77,6 +82,15 @@ class AgentRunner:
     def secrets(self) -> set[str]:
         """The keys of the profiles in use, and the tokens that were obtained for them."""
         return self._cast.secrets
+
+    def close(self) -> None:
+        for agent in set(self._agents.values()):
+            agent.close()
+
+    def _files_of(self, agent: Transport) -> dict[str, str]:
+        """As inputs of a result, whose digests its fingerprint will fill in."""
+        names = (Path(os.path.relpath(path, self._root)).as_posix() for path in agent.files_read())
+        return {READ_FILE + name: "" for name in names}
 
     def admit(self, cases: Sequence[Case]) -> None:
         """Raises before anything is sent if a profile or a key is missing."""
@@ -144,7 +158,7 @@ class AgentRunner:
                 raise error
             evidence = ConversationEvidence(agent=agent.info)
             attempt = await self._attempt(agent, step.dialog, sandbox, wire, evidence)
-            result.conversation = evidence
+            result.conversation, result.inputs = evidence, self._files_of(agent)
             if attempt.turns[-1].error:
                 message, _, remedy = attempt.turns[-1].error.partition("\n")
                 raise AgentError(message, place=str(step.place), remedy=remedy)
@@ -221,10 +235,19 @@ class AgentRunner:
             )
             evidence.attempts.sort(key=lambda attempt: (attempt.thread, attempt.request))
             conclude_row(result, case, evidence)
+            result.inputs = self._files_of(agent)
         if trials.threads > self._limit:
             result.notes.append(f"--concurrency let {self._limit} of its threads run at once")
         result.duration_ms = round((time.perf_counter() - started) * 1000, 1)
-        return without_own_secrets(result, [*secrets_of_case(case, {}), *self.secrets])
+        return self._masked(case, result)
+
+    def _masked(self, case: ConversationCase, result: CaseResult) -> CaseResult:
+        """Also of what came up in earlier rows, since an agent may tell one row another's token."""
+        found = set(secrets_of_evidence(result))
+        said = result.model_dump_json() if self._learnt else ""
+        repeated = [secret for secret in self._learnt if secret in said]
+        self._learnt += (s for s in found - {*repeated} if len(s) >= UNMISTAKABLE_CHARS)
+        return masked(result, masker_of(case.secrets.union(found, repeated, self.secrets)))
 
     def _unknown_tool(self, agent: Transport, case: ConversationCase) -> BadInputError | None:
         tools, has_no_others = self._listed.get(agent, ([], False))
@@ -272,8 +295,8 @@ class AgentRunner:
         attempt.rulings = [*self._standing(attempt), *rulings]
         evidence.judge = judge.info.model or judge.info.version or judge.info.name
 
-    def _withheld(self, dialog: Dialog, turns: list[Turn]) -> list[Turn]:
-        return list(self._cast.withholder(secrets_in(dialog.context), turns).value(turns))
+    def _withheld(self, dialog: Dialog, turns: list[Turn]) -> set[str]:
+        return set(self._cast.withholder(secrets_in([dialog.context, dialog.goal]), turns).secrets)
 
     def _standing(self, attempt: Conversation) -> list[Ruling]:
         """The answers that need not be asked for again: verdicts, and of this very judge."""
@@ -285,7 +308,7 @@ class AgentRunner:
             return []
         # A conversation that broke off has failed, but its rules must still have held.
         is_whole = len(turns) >= len(dialog.turns)
-        asked = {q.key(turns): q for q in questions(dialog) if is_whole or q.kind == "rule"}
+        asked = {q.key(turns): q for q in questions(dialog) if is_whole or q.kind != "semantic"}
         answered = {ruling.question for ruling in self._standing(attempt)}
         return [question for key, question in asked.items() if key not in answered]
 

@@ -14,6 +14,7 @@ from xgr_suite.errors import XgrSuiteError
 from xgr_suite.formats import actions, references
 from xgr_suite.formats.cases import ChainCase, Plan
 from xgr_suite.formats.names import all_aliases, signing_aliases
+from xgr_suite.formats.secrecy import secrets_of_case, secrets_of_routes
 from xgr_suite.results.model import CaseResult, Problem
 from xgr_suite.runner import backend
 from xgr_suite.runner.addresses import AddressBook
@@ -24,7 +25,7 @@ from xgr_suite.runner.causes import causes
 from xgr_suite.runner.judging import judge
 from xgr_suite.runner.player import Player
 from xgr_suite.runner.recording import graph_of, record_session
-from xgr_suite.runner.secrecy import secrets_of_case, secrets_of_routes, without_own_secrets
+from xgr_suite.runner.secrecy import without_own_secrets
 from xgr_suite.secrets import secrets_in
 from xgr_suite.settings import Settings
 from xgr_suite.signers.aliases import Signers

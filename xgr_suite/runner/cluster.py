@@ -14,9 +14,9 @@ from xgr_suite.errors import ToolchainError
 from xgr_suite.formats import references
 from xgr_suite.formats.cases import ChainCase
 from xgr_suite.formats.names import all_aliases, references_of
+from xgr_suite.formats.secrecy import secrets_of_case, secrets_of_routes
 from xgr_suite.results.model import CaseResult
 from xgr_suite.runner.chain_runner import ChainRunner
-from xgr_suite.runner.secrecy import secrets_of_case, secrets_of_routes
 from xgr_suite.runner.workers import Finished, Job, batches_of, finished, in_order
 from xgr_suite.secrets import secrets_in
 from xgr_suite.settings import Settings

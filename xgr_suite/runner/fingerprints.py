@@ -5,7 +5,6 @@ what has changed if it cannot. `verdict` adds what the evidence was held to, and
 and the workbench.
 """
 
-import hashlib
 import hmac
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -28,16 +27,18 @@ from xgr_suite.formats import actions, references
 from xgr_suite.formats.cases import Case, ChainCase, ConversationCase, SoliditySource
 from xgr_suite.formats.mocks import read_routes
 from xgr_suite.formats.names import all_aliases, references_of
+from xgr_suite.formats.secrecy import secrets_of_profile
 from xgr_suite.results.model import CaseResult
 from xgr_suite.runner import agent_code, version_1
 from xgr_suite.runner.agent_options import AgentOptions, dialogs
-from xgr_suite.runner.secrecy import masker_of, secrets_of_case, secrets_of_profile
 from xgr_suite.runner.subjects import stimulus
-from xgr_suite.secrets import Masker, secrets_in
+from xgr_suite.secrets import Masker, masker_of, secrets_in
 from xgr_suite.settings import Settings
 
 # These say whom or what a stored run was of, which a recheck takes as given.
 _OF_THE_RUN = ("network", "signers", "simulated user")
+_OF_A_MACHINE = ("network", "signers", "secrets")
+READ_FILE = "agent's file "
 _NO_MATTER = {"key_env", "timeout_seconds"}
 
 
@@ -51,6 +52,7 @@ class Fingerprints:
         self.profile: Callable[[str], str] = cache(self._profile)
         self._imports: Callable[[SoliditySource], str] = cache(self._imports_of)
         self._code: Callable[[Path], str] = cache(self._code_of)
+        self._files: Callable[[Path], str] = cache(agent_code.digest_of_files)
         self._signer: Callable[[str], list[str]] = cache(self._keys_of)
         self._mock_files: Callable[[], str] = cache(self._routes)
 
@@ -61,7 +63,7 @@ class Fingerprints:
 
     def inputs(self, case: Case) -> dict[str, str]:
         """By what each is called in a message. One that the case does not have is left out."""
-        secrets = frozenset(secrets_of_case(case, self._settings.variables))
+        secrets = case.secrets
         mask = masker_of(secrets).text
         if isinstance(case, ChainCase):
             test, parts = stimulus(case, mask), self._of_chain(case)
@@ -94,19 +96,35 @@ class Fingerprints:
             asked += [case.trials, case.is_on]
         else:
             return ""
-        secrets = secrets_of_case(case, self._settings.variables) if "secrets" in inputs else ()
-        return _digest([__version__, sorted(inputs.items()), asked], Masker(secrets).text)
+        return _digest([__version__, sorted(inputs.items()), asked], masker_of(case.secrets).text)
 
     def stamp(self, case: Case, result: CaseResult) -> None:
-        result.inputs = self.inputs(case)
+        """`result.inputs` may already name the files that its agent was seen to read."""
+        result.inputs = self._inputs_like(result.inputs, case)
         result.fingerprint = self.verdict(case, result.inputs)
 
-    def is_current(self, case: Case, fingerprint: str) -> bool:
-        return fingerprint == self.verdict(case, self.inputs(case)) != ""
+    def is_current(self, case: Case, inputs: Mapping[str, str], fingerprint: str) -> bool:
+        """Whether a result with these inputs and this fingerprint stands for the case."""
+        return fingerprint == self.verdict(case, self._inputs_like(inputs, case)) != ""
+
+    def of_suite(self, cases: Sequence[Case]) -> str:
+        """The same for every shard of one run, on whichever machine."""
+        shared = (
+            {k: v for k, v in self.inputs(c).items() if k not in _OF_A_MACHINE} for c in cases
+        )
+        return digest(
+            [(c.file.name, c.id, self.verdict(c, i)) for c, i in zip(cases, shared, strict=True)]
+        )
+
+    def _inputs_like(self, stored: Mapping[str, str], case: Case) -> dict[str, str]:
+        names = (name for name in stored if name.startswith(READ_FILE))
+        root = self._settings.root
+        files = {name: self._files(root / name.removeprefix(READ_FILE)) for name in names}
+        return self.inputs(case) | files
 
     def changes(self, case: Case, stored: CaseResult) -> list[str]:
         """The inputs that are no longer those from which the stored evidence came."""
-        now = self.inputs(case)
+        now = self._inputs_like(stored.inputs, case)
         then = stored.inputs or version_1.inputs_of(stored, case, now)
         # An agent that was given by its URL has no profile to compare with.
         given = [*_OF_THE_RUN, *["agent"] * ("agent" not in then or "agent" not in now)]
@@ -147,8 +165,7 @@ class Fingerprints:
                 self._code(path)
                 for step in case.actions
                 if isinstance(step, actions.HandOver)
-                for path in (step.place.file.parent / word for word in step.command)
-                if os.path.isfile(path)  # noqa: PTH113
+                for path in agent_code.scripts_of(step.command, step.place.file.parent)
             ],
             "invariants": [is_ended and any(map(_leaves_alive, case.actions))],
             "network": [_without_key(self._network)],
@@ -158,14 +175,19 @@ class Fingerprints:
     def _profile(self, name: str) -> str:
         if (profile := self._profiles.get(name)) is None:
             return ""
-        file = profile.function and agent_code.file_of(profile.function, self._settings.root)
+        # The built-in agent changes only with the version.
+        is_own = name in self._settings.agents
+        file = (
+            is_own
+            and profile.function
+            and agent_code.file_of(profile.function, self._settings.root)
+        )
         parts = [profile.model_dump(exclude_defaults=True, exclude=_NO_MATTER)]
         # A key that was renewed is still the same agent's.
         return _digest([parts, file and self._code(file)], Masker(secrets_of_profile(profile)).text)
 
     def _code_of(self, path: Path) -> str:
-        texts = agent_code.contents(path, self._settings.root)
-        return digest([hashlib.sha256(text.replace(b"\r\n", b"\n")).hexdigest() for text in texts])
+        return digest(*map(self._files, agent_code.with_imports(path, self._settings.root)))
 
     def _imports_of(self, source: SoliditySource) -> str:
         from xgr_suite.chain.solidity import imported_texts

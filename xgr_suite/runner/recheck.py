@@ -20,9 +20,9 @@ from xgr_suite.runner.agent_verdicts import conclude_row
 from xgr_suite.runner.blanks import blank_result, outdated, relisted
 from xgr_suite.runner.chain_runner import conclude
 from xgr_suite.runner.fingerprints import Fingerprints
-from xgr_suite.runner.secrecy import masked, masker_of, secrets_of_case
+from xgr_suite.runner.secrecy import masked
 from xgr_suite.runner.selection import Selection, overrides_of
-from xgr_suite.secrets import MASK, Masker
+from xgr_suite.secrets import MASK, Masker, masker_of
 from xgr_suite.settings import NetworkSettings, Settings
 
 _MARK_MASKS, _UNMARK = Masker([MASK], HIDDEN), Masker([HIDDEN])
@@ -53,6 +53,8 @@ class Recheck:
         selection.scope.filters = list(scope.filters)
         if paths and stored.keys() - loaded.keys():
             selection.scope.filters.append(" ".join(["only", *map(str, paths)]))
+        elif gone := len(stored.keys() - loaded.keys()):
+            selection.scope.notices.append(f"the tests no longer have {gone} of the run's cases")
         self.cases = with_trials(selection.cases, self._options.trials)
         self._found = [stored.get((real(c.file), c.id), by_id.get(c.id)) for c in self.cases]
         self.header = RunHeader(**{key: getattr(bundle, key) for key in RunHeader.model_fields})
@@ -78,7 +80,7 @@ class Recheck:
         with closing(Journal(out)) if out else nullcontext() as journal:
             for case, n in pairs:
                 result = self._judged(case, *(talked.get(id(case)) or self._stored(case, n)))
-                own = frozenset([*secrets_of_case(case, self._settings.variables), *agents.secrets])
+                own = case.secrets | agents.secrets
                 result = masked(masked(result, masker_of(own)), self._selection.masker)
                 tally.add(result)
                 on_result(result)

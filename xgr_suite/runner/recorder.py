@@ -17,10 +17,10 @@ from xgr_suite.files import is_stream, require_replaceable, write_text
 from xgr_suite.formats.cases import ChainCase
 from xgr_suite.formats.documents import read_document
 from xgr_suite.formats.mocks import Reply, Route, parse_routes
+from xgr_suite.formats.secrecy import secrets_of_routes
 from xgr_suite.records import Json
 from xgr_suite.results.wording import plural
 from xgr_suite.runner.chain_runner import ChainRunner
-from xgr_suite.runner.secrecy import secrets_of_routes
 from xgr_suite.secrets import Masker, secrets_in_request
 from xgr_suite.xdala.world import HttpReply, HttpRequest
 
@@ -84,10 +84,13 @@ class _Recorder:
         ]
         # A mock checks no credentials, so a token that an API hands out can be masked too.
         masker, kept = Masker([*self._secrets, *secrets_of_routes(routes)]), 0
+        written: dict[_Key, Route] = {}
         for route in routes:
             older = positions.get(self._older_keys[route.key])
             route.path = masker.text(route.path)
             position = positions.get(route.key, len(data["routes"]))
+            if written.setdefault(route.key, route) is not route:
+                continue  # it differs from another only in a secret
             known = position if position < len(earlier) else older
             old = [] if known is None else earlier[known].responses
             if any(
@@ -99,12 +102,12 @@ class _Recorder:
             # Another test may call it more often than these did.
             route.responses = [*masker.value(route.responses), *old[len(route.responses) :]]
             data["routes"][position : position + 1] = [route.model_dump(exclude_defaults=True)]
-        if len(routes) > kept:
+        if len(written) > kept:
             write_text(path, json.dumps(data, indent=2) + "\n", FileKind.RECORDING)
         spared = f"; kept the earlier replies of {plural(kept, 'route')} that failed now" * (
             kept > 0
         )
-        return f"Recorded {plural(len(routes) - kept, 'route')} in {path}{spared}"
+        return f"Recorded {plural(len(written) - kept, 'route')} in {path}{spared}"
 
 
 def _is_outage(reply: Reply) -> bool:

@@ -6,14 +6,14 @@ from os.path import realpath
 from pathlib import Path
 
 from xgr_suite.files import is_stream
-from xgr_suite.formats.cases import BrokenCase, Case
+from xgr_suite.formats.actions import HandOver
+from xgr_suite.formats.cases import BrokenCase, Case, ChainCase
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.results.model import CaseResult, Problem
 from xgr_suite.results.store import journal_of, journalled_cases, read_result
 from xgr_suite.runner.agent_options import with_trials
 from xgr_suite.runner.blanks import blank_result, outdated, relisted
 from xgr_suite.runner.fingerprints import Fingerprints
-from xgr_suite.runner.secrecy import hide_in_names
 from xgr_suite.settings import Settings
 
 
@@ -39,8 +39,7 @@ class Resumption:
 
     def _add(self, others: dict[tuple[str, str], str], settings: Settings) -> None:
         files = [path for path in map(Path, dict.fromkeys(others.values())) if path.is_file()]
-        hide_in_names(loaded := load_cases(files, settings), settings)
-        for case in with_trials(loaded, self._prints.trials):
+        for case in with_trials(load_cases(files, settings), self._prints.trials):
             is_unread = isinstance(case, BrokenCase) and case.is_whole_file
             if self._key(case) not in self._chosen and (self._key(case) in others or is_unread):
                 self.cases.append(case)
@@ -55,9 +54,12 @@ class Resumption:
             if (position := unmet.pop(key := self._key(result), None)) is None:
                 continue
             case, is_chosen = self.cases[position], key in self._chosen
-            if is_chosen and result.status in ("error", "skipped"):
+            # What a backend does depends on more than any file of ours shows.
+            steps = case.actions if isinstance(case, ChainCase) else ()
+            has_backend = any(isinstance(step, HandOver) for step in steps)
+            if is_chosen and (has_backend or result.status in ("error", "skipped")):
                 continue
-            if self._prints.is_current(case, result.fingerprint):
+            if self._prints.is_current(case, result.inputs, result.fingerprint):
                 yield position, relisted(result, case)
             elif isinstance(case, BrokenCase) and not is_chosen:
                 yield position, blank_result(case, Problem.of(case.error))

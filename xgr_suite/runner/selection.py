@@ -10,9 +10,9 @@ from pathlib import Path
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.cases import BrokenCase, Case
 from xgr_suite.formats.discovery import load_cases
+from xgr_suite.formats.secrecy import masker_of_run
 from xgr_suite.results.model import Overrides, Scope
 from xgr_suite.runner.agent_options import AgentOptions
-from xgr_suite.runner.secrecy import hide_in_names
 from xgr_suite.secrets import Masker
 from xgr_suite.settings import Settings, load_settings
 
@@ -43,7 +43,7 @@ class Selection:
                 place=", ".join(map(str, paths)),
                 remedy=" ".join(scope.notices[:5]) or _INIT,
             )
-        return cls(cases, cases, scope, hide_in_names(cases, settings))
+        return cls(cases, cases, scope, masker_of_run(cases, settings))
 
     def narrow(self, cases: list[Case], option: str) -> None:
         """`option` is what chose them, as the user would type it."""
@@ -71,7 +71,7 @@ class Selection:
             raise BadInputError(problem, remedy=_LIST)
         ends = ((span.start, min(span.stop - 1, last)) for span in numbers)
         rows = ",".join("-".join(map(str, dict.fromkeys(pair))) for pair in ends)
-        self.narrow(chosen, f"{keyword and f'-k {keyword}'} {rows and f'--rows {rows}'}".strip())
+        self.narrow(chosen, f"{keyword and f'-k {keyword}'} {rows and f'case {rows}'}".strip())
         return self
 
     def scope_of(self, cases: Sequence[Case]) -> Scope:

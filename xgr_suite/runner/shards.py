@@ -1,6 +1,5 @@
 """Splitting a run over CI jobs, and putting the parts together again."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from contextlib import closing
@@ -12,9 +11,14 @@ from xgr_suite.records import Json
 from xgr_suite.results.model import RunHeader, RunSummary, Scope, Shard
 from xgr_suite.results.store import Journal, read_result
 from xgr_suite.results.tally import Tally
+from xgr_suite.runner.fingerprints import READ_FILE, Fingerprints
+
+_SAME = "Run every shard on the same files, with the same agent and options."
 
 
-def take_shard(cases: Sequence[Case], spelling: str) -> tuple[list[Case], Shard]:
+def take_shard(
+    cases: Sequence[Case], spelling: str, prints: Fingerprints
+) -> tuple[list[Case], Shard]:
     """Cases are dealt out in turn, so that slow files are shared."""
     match = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", spelling)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
@@ -23,8 +27,7 @@ def take_shard(cases: Sequence[Case], spelling: str) -> tuple[list[Case], Shard]
     if count > len(cases):
         problem = f"{len(cases)} cases cannot fill {count} shards"
         raise BadInputError(problem, remedy="Use fewer shards.")
-    listing = ascii([(case.file.name, case.id) for case in cases]).encode()
-    shard = Shard(index=index, count=count, suite=hashlib.sha256(listing).hexdigest()[:16])
+    shard = Shard(index=index, count=count, suite=prints.of_suite(cases))
     return list(cases[index - 1 :: count]), shard
 
 
@@ -33,6 +36,7 @@ def merge(paths: Sequence[Path], out: Path) -> RunSummary:
     headers: list[RunHeader] = []
     tally, rates = Tally({}), []
     duration_ms, interrupted, not_run = 0.0, False, 0
+    read: dict[str, str] = {}
     seen: dict[tuple[str, str], Path] = {}
     with closing(Journal(out)) as journal:
         try:
@@ -47,6 +51,13 @@ def merge(paths: Sequence[Path], out: Path) -> RunSummary:
                         problem = f"the case {case.title!r} is also in {seen[case.file, case.id]}"
                         raise BadInputError(problem, place=str(path), remedy="Merge each run once.")
                     seen[case.file, case.id] = path
+                    for name, digest in case.inputs.items():
+                        if name.startswith(READ_FILE) and read.setdefault(name, digest) != digest:
+                            raise BadInputError(
+                                f"the {name} differs from an earlier part's",
+                                place=str(path),
+                                remedy=_SAME,
+                            )
                     journal.append(case, turn * shard.count + shard.index if shard else None)
                     tally.add(case)
                 duration_ms = max(duration_ms, bundle.duration_ms)
@@ -87,7 +98,7 @@ def _require_fit(headers: list[RunHeader], path: Path) -> None:
         raise BadInputError(
             problem,
             place=str(path),
-            remedy="Run every shard on the same tests, with the same options.",
+            remedy=_SAME,
         )
 
 

@@ -15,6 +15,7 @@ from xgr_suite.chain.targets import NetworkChoice
 from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import require_replaceable
 from xgr_suite.formats.cases import BrokenCase, Case, ChainCase, ConversationCase
+from xgr_suite.formats.secrecy import masker_of_run
 from xgr_suite.results.model import (
     RESULT_KIND,
     RESULT_VERSION,
@@ -39,7 +40,7 @@ from xgr_suite.runner.agent_runner import AgentRunner
 from xgr_suite.runner.blanks import blank_result
 from xgr_suite.runner.fingerprints import Fingerprints
 from xgr_suite.runner.resuming import Resumption
-from xgr_suite.runner.secrecy import masked, masker_of_run
+from xgr_suite.runner.secrecy import masked
 from xgr_suite.runner.selection import Selection, overrides_of
 from xgr_suite.settings import LOCAL_NETWORK, Settings
 
@@ -119,6 +120,7 @@ class Run:
         if expected.rows:
             (self.confirm_traffic or partial(require_consent, settings=self.settings))(expected)
         with ExitStack() as resources:
+            resources.callback(self._agents.close)
             if chain_cases := [case for case in unfinished if isinstance(case, ChainCase)]:
                 self._open_chain(chain_cases, resources)
             self._journal = None

@@ -4,7 +4,16 @@ Checks are judged on the real values. Masking comes afterwards, on the way to a 
 another model.
 """
 
-from xgr_suite.secrets.masking import CUT, MASK, Masker, cut
+from xgr_suite.secrets.masking import CUT, MASK, Masker, cut, masker_of
 from xgr_suite.secrets.policy import secrets_in, secrets_in_request, without_secrets
 
-__all__ = ["CUT", "MASK", "Masker", "cut", "secrets_in", "secrets_in_request", "without_secrets"]
+__all__ = [
+    "CUT",
+    "MASK",
+    "Masker",
+    "cut",
+    "masker_of",
+    "secrets_in",
+    "secrets_in_request",
+    "without_secrets",
+]

@@ -6,7 +6,8 @@ import json
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import product
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -22,7 +23,7 @@ _FEW_HEADS = 32
 _NESTED_ESCAPES = 3  # as in a URL inside JSON inside JSON
 _ESCAPE = re.compile(
     r"%[0-9a-f]{2}(?:%[89ab][0-9a-f]){0,3}|(?:\\ud[89ab][0-9a-f]{2})?\\u[0-9a-f]{4}"
-    r"""|\\["/\\nrt']|&(?:#x?\w{1,6}|amp|lt|gt|quot|apos);""",
+    r"""|\\[nrt]|\\[^a-z0-9\s]|&(?:#x?\w{1,6}|amp|lt|gt|quot|apos);""",
     re.IGNORECASE,
 )
 # These tie a result together, or have a fixed form. They never hold a user's value.
@@ -47,7 +48,7 @@ def _folded(text: str) -> str:
 def _unescaped(escape: re.Match[str]) -> str:
     text = escape[0]
     if text[0] == "\\":
-        return text[1] if text[1] in "'NRT" else str(json.loads(f'"{text.lower()}"'))
+        return str(json.loads(f'"{text.lower()}"')) if text[1] in "nrtuU" else text[1]
     return unquote(text) if text[0] == "%" else html.unescape(text)
 
 
@@ -55,6 +56,9 @@ def _spellings(secret: str) -> Iterator[str]:
     yield from (secret, _ESCAPE.sub(_unescaped, secret), " ".join(secret.split()))
     if len(data := secret.encode(errors="replace")) >= _HEAD:
         yield from (data.hex(), base64.b64encode(data).decode().rstrip("="))
+    if secret.isdigit() and len(secret) > 3:  # as it is read out, or printed on a card
+        for size, between in product((1, 3, 4), " -"):
+            yield between.join(secret[at : at + size] for at in range(0, len(secret), size))
     if secret.startswith("0x") and len(secret) > 2 + _HEAD:
         yield secret[2:]
 
@@ -64,7 +68,7 @@ class Masker:
 
     def __init__(self, secrets: Iterable[str], stand_in: str = MASK) -> None:
         self.secrets = frozenset(secret for secret in secrets if secret.strip())
-        self._stand_in = stand_in
+        self.stand_in = stand_in
         self._spelled = {_folded(text) for s in self.secrets for text in _spellings(s) if text}
         self._sorted = sorted(self._spelled)
         self._lengths = sorted({len(text) for text in self._spelled}, reverse=True)
@@ -79,7 +83,7 @@ class Masker:
         parts, done = [], 0
         for start, end in sorted(self._spans(text, _NESTED_ESCAPES)):
             if start >= done:
-                parts += [text[done:start], self._stand_in]
+                parts += [text[done:start], self.stand_in]
             done = max(done, end)
         return "".join([*parts, text[done:]]) if parts else text
 
@@ -94,7 +98,7 @@ class Masker:
         if isinstance(value, dict):
             return {self.value(key): self.value(item) for key, item in value.items()}
         is_number = isinstance(value, int | float) and not isinstance(value, bool)
-        return self._stand_in if is_number and str(value) in self._spelled else value
+        return self.stand_in if is_number and str(value) in self._spelled else value
 
     def record(self, record: _M) -> _M:
         """The record itself if it holds no secret, else a masked copy."""
@@ -168,3 +172,9 @@ class Masker:
             search.Add(re2.escape(head.encode(errors="replace")))
         search.Compile()
         return lambda text: [heads[n] for n in search.Match(text.encode(errors="replace")) or ()]
+
+
+@lru_cache(maxsize=256)
+def masker_of(secrets: frozenset[str]) -> Masker:
+    """Case after case has the same secrets, mostly none."""
+    return Masker(secrets)

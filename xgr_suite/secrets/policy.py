@@ -40,24 +40,36 @@ _LIKELY = re.compile(r"^(?:x )?(?:token|auth|pass|pw|bearer)$|(?:authorization|c
 _POSSIBLE = re.compile(
     r"tokens?$|\b(?:keys?|auth|sig|signature|app ?id)$|passw|secret|credential|api ?key"
 )
-_PUBLIC = re.compile(r"\b(?:public|pub|sort|primary|foreign|partition|cache|idempotency) ?key$")
+_PUBLIC = re.compile(
+    r"\b(?:public|pub|sort|primary|foreign|partition|cache|idempotency) ?key$"
+    r"|\b(?:page|next|continuation) token$"
+)
 # Beside a secret, as in `auth: {type: bearer, user: dana, token: …}`, these only describe it.
 _DESCRIPTIVE = {"type", "kind", "scheme", "method", "description", "user", "username", "name"}
+# Under these, a name such as `password` introduces a message or a schema.
+_ABOUT_FIELDS = {"errors", "properties", "labels"}
 
 _PLAIN = re.compile(r"[A-Za-z]{1,5}|[a-z]{0,3}[A-Z]{2,6}(?:\.\w)?|\d{1,3}")
-_OPAQUE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])\S{8,}|\S{24,}")
+_OPAQUE = re.compile(r"\S{24,}|\S{0,16}(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{7}\S*")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token|Api-?Key) +", re.IGNORECASE)
 # What stands for a value: a rule's [input], a profile's {{key}}, a reference, an earlier mask.
 _PLACEHOLDER = re.compile(r"\[\w+\]|\{\{\w+\}\}|\$\{[\w:.-]+\}|\$\w+\.\w+:.*|\*+")
 
 _LOGIN = re.compile(r"""://([^\s/:@"']*)(?::([^\s/"']*))?@""")
 _PARAMETER = re.compile(r"""(?<![\w%.-])([\w%.-]{1,80})=(?!=)([^\s&#;"'<>]+)""")
-_MEMBER = re.compile(r'"([\w .-]{1,80})"\s*:\s*(?:"((?:[^"\\]|\\.)*)"|(\d+))')
+# As JSON, Python, YAML, HTTP, XML and prose give a name a value, under any number of escapes.
+_NAMED = re.compile(
+    r"""(?<![\w-])([\w-]{1,80})(?:\\*["']+)?(?:[ \t]*[:=][ \t]*|>| is )"""
+    r"""(?=(\\*["']+)((?:(?!\2).)+)|[*&!$]?((?:(?:Bearer|Basic|Token) )?[^\s"'<>,;}\]\\]+))"""
+)
+_HINTS = re.compile(
+    "pass|secret|token|key|auth|cred|pin|cookie|pw|sig|otp|cv[vc]|jwt|mnemonic|seed|appid|bearer"
+)
 _SHAPES = {
     "eyJ": re.compile(r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
     "sk-": re.compile(r"\bsk-(?=[\w-]*\d)[\w-]{16,}"),
     "Bearer ": re.compile(r"(?<=Bearer )(?=[\w.~+/=-]*\d)[\w.~+/=-]{8,}"),
-    "PRIVATE KEY": re.compile(r"(?<=PRIVATE KEY-----)[^-]{32,}"),
+    "PRIVATE KEY": re.compile(r"(?<=PRIVATE KEY-----)\s*[A-Za-z0-9+/=\r\n\\]{16,}"),
 }
 
 
@@ -101,9 +113,18 @@ def _walk(value: Any, level: _Suspicion) -> Iterator[str]:
         label = "value" in value and (value.get("name") or value.get("key"))
         for key, item in value.items():
             own = _suspicion(str(label) if label and key == "value" else str(key))
-            if item is not label:
+            if key in _ABOUT_FIELDS and isinstance(item, dict):
+                for field, about in item.items():
+                    yield from _walk(about, min(_suspicion(str(field)), _Suspicion.IF_OPAQUE))
+            elif item is not label and item != key:
                 yield from _walk(item, own if key in _DESCRIPTIVE else max(own, level))
     elif isinstance(value, list | tuple):
+        if (
+            len(value) == 2
+            and all(isinstance(item, str) for item in value)
+            and _suspicion(value[0])
+        ):
+            yield from _if_secret(value[1], _Suspicion.IF_OPAQUE)  # as in a list of header pairs
         for item in value:
             yield from _walk(item, level)
     elif level and isinstance(value, int | float) and not isinstance(value, bool):
@@ -140,10 +161,13 @@ def _in_text(text: str) -> Iterator[str]:
                 yield from _in_text(unquote(value).replace("%", ""))
             elif "=" in value:
                 yield from _in_text(value.partition("?")[2].replace("?", "&"))
-    if '":' in text:
-        for name, quoted, number in _MEMBER.findall(text):
+    if _HINTS.search(text.lower()):
+        for name, _, quoted, bare in _NAMED.findall(text):
+            # Without quotes, "password: required" may be a sentence.
             if level := _suspicion(name):
-                yield from _if_secret(quoted or number, level)
+                yield from _if_secret(
+                    quoted or bare.rstrip(".!?)"), level if quoted else _Suspicion.IF_OPAQUE
+                )
     for hint, shape in _SHAPES.items():
         if hint in text:
             yield from map(str.strip, shape.findall(text))

@@ -12,6 +12,7 @@ from xgr_suite.errors import BadInputError
 from xgr_suite.file_kinds import FileKind
 from xgr_suite.formats.tables import Table, as_text_cell
 from xgr_suite.results.exports import write_sheets
+from xgr_suite.secrets import Masker, secrets_in
 from xgr_suite.studio.csv_files import CsvFile
 
 # Joiners and direction marks are left alone: emoji, Persian and Hebrew need them.
@@ -46,11 +47,14 @@ class Fix:
     @property
     def excerpts(self) -> list[str]:
         """Before and after, from near the first fault, with what is invisible spelt out."""
-        first = Prefix.similarity(self.before.partition(_LOST)[0], self.after)
+        header = self.table.headers[self.column]
+        mask = Masker(secrets_in({header: [self.before, self.after]})).text
+        before, after = mask(self.before), mask(self.after)
+        first = Prefix.similarity(before.partition(_LOST)[0], after)
         start = max(0, first - _EXCERPT // 4)
         return [
             "…" * (start > 0) + repr(text[start:][:_EXCERPT]) + "…" * (len(text) > start + _EXCERPT)
-            for text in dict.fromkeys((self.before, self.after))
+            for text in dict.fromkeys((before, after))
         ]
 
 

@@ -29,7 +29,7 @@ from xgr_suite.runner.agent_verdicts import conclude_row
 from xgr_suite.runner.blanks import blank_result
 from xgr_suite.runner.fingerprints import Fingerprints
 from xgr_suite.runner.secrecy import masked
-from xgr_suite.secrets import Masker, without_secrets
+from xgr_suite.secrets import MASK, Masker, without_secrets
 from xgr_suite.settings import LOCAL_NETWORK
 from xgr_suite.studio.calls import on_wire
 from xgr_suite.studio.suggestions import Flag, Suggestion, candidates, row_of
@@ -133,6 +133,8 @@ class Playground:
             dialog = self.file.read(self._row([suggestion])).dialog
         except BadInputError:  # such as an intent that the suite's catalogue lacks
             return False
+        if MASK in repr(suggestion.expect):
+            return False
         own = replace(dialog, rules=(), evaluators=())
         checks = judge_conversation(own, Conversation(turns=self.turns))
         held = all(check.status == "passed" for check in checks if check.kind != "conversation")
@@ -148,6 +150,8 @@ class Playground:
             problem = f"a row has the id {row_id!r} already"
             raise BadInputError(problem, place=str(self.file.path), remedy="Give another title.")
         row = {"id": row_id, "title": title} | self._row(chosen)
+        if is_masked := any(self._masker.text(t.user) != t.user for t in self._script):
+            row["execute"] = False
         baseline = baseline_of(self.file.path)
         earlier = read_result(baseline).cases if baseline.exists() else []
         self.file.read(row)
@@ -165,6 +169,8 @@ class Playground:
         ]
         if withheld := sorted(self._context.keys() - row.get("context", {})):
             result.notes.append(f"secret context was not saved: {', '.join(withheld)}")
+        if is_masked:
+            result.notes.append(f"it is switched off, since a secret in it was saved as {MASK}")
         result = masked(result, self._masker)
         _store(baseline, [*(old for old in earlier if old.id != result.id), result])
         return Saved(result, baseline)

@@ -16,6 +16,7 @@ from xgr_suite.files import is_stream, read_bytes, require_outputs, write_text
 from xgr_suite.formats.cases import BrokenCase, ConversationCase
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.formats.documents import YAML_SUFFIXES, Place, read_document
+from xgr_suite.formats.secrecy import masker_of_run
 from xgr_suite.formats.sheets import sheet_behind
 from xgr_suite.formats.sheets_expectations import squeezed
 from xgr_suite.formats.sheets_layout import Layout
@@ -25,8 +26,7 @@ from xgr_suite.formats.sniffing import is_suite
 from xgr_suite.formats.tables import TABLE_SUFFIXES, Row
 from xgr_suite.records import Json
 from xgr_suite.results.exports import write_sheets
-from xgr_suite.runner.secrecy import masker_of, masker_of_run, secrets_of_case
-from xgr_suite.secrets import Masker, without_secrets
+from xgr_suite.secrets import Masker, masker_of, without_secrets
 from xgr_suite.settings import Settings
 from xgr_suite.studio.csv_files import CsvFile
 
@@ -130,7 +130,7 @@ class SuiteFile:
             remedy = "Switch some on with: xgr-suite agent enable"
             raise BadInputError("no row is enabled", place=str(self.path), remedy=remedy)
         shared = masker_of_run([], self.settings).secrets
-        maskers = (masker_of(shared | frozenset(secrets_of_case(case, {}))) for case in cases)
+        maskers = (masker_of(shared | case.secrets) for case in cases)
         return [
             (c, without_secrets(c.dialog.context), m) for c, m in zip(cases, maskers, strict=True)
         ]

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from pydantic import ValidationError
-from pydantic_core import to_json
+from pydantic_core import to_json, to_jsonable_python
 
 from xgr_suite.agents.completions import objects_in
 from xgr_suite.agents.openai import OpenAi
 from xgr_suite.agents.wire import AgentError
 from xgr_suite.records import Json, Record, first_problem
 from xgr_suite.runner.agent_cast import Cast
+from xgr_suite.secrets import secrets_in
 from xgr_suite.studio.calls import on_wire
 
 _R = TypeVar("_R", bound=Record)
@@ -33,7 +34,7 @@ class Writer:
         return self.model.info.model or self.model.info.name
 
     def write(self, brief: str, data: Json, shape: type[_R]) -> _R:
-        hide = self.cast.withholder()
+        hide = self.cast.withholder(secrets_in(to_jsonable_python(data)))
         messages = [
             {"role": "system", "content": f"{brief}\n{_DATA}"},
             {"role": "user", "content": hide.text(to_json(data).decode())},

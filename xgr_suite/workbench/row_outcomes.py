@@ -13,7 +13,6 @@ from xgr_suite.results.model import Overrides
 from xgr_suite.results.store import read_result
 from xgr_suite.runner.agent_options import AgentOptions, with_trials
 from xgr_suite.runner.fingerprints import Fingerprints
-from xgr_suite.runner.secrecy import hide_in_names
 from xgr_suite.runner.selection import as_it_ran
 from xgr_suite.settings import Settings
 from xgr_suite.workbench import folder, history
@@ -24,16 +23,15 @@ _RUNS_SEARCHED = 20
 
 class _Stored(NamedTuple):
     overrides: Overrides
-    rows: dict[str, tuple[Json, str]]
-    """By id: each row's outcome and fingerprint."""
+    rows: dict[str, tuple[Json, dict[str, str], str]]
+    """By id: each row's outcome, inputs and fingerprint."""
 
 
 def row_outcomes(suite: Path, settings: Settings) -> dict[int, Json]:
     """By the number of the case. Rows are matched by id, so they may have moved since."""
     outcomes: dict[int, Json] = {}
     unmet: dict[str, Case] = {}
-    hide_in_names(cases := load_cases([suite], settings), settings)
-    for case in cases:
+    for case in load_cases([suite], settings):
         if not isinstance(case, BrokenCase):
             unmet[case.id] = case
         elif case.is_whole_file:
@@ -49,8 +47,8 @@ def row_outcomes(suite: Path, settings: Settings) -> dict[int, Json]:
         options = AgentOptions(overrides.agent, trials=overrides.trials)
         prints = Fingerprints(as_it_ran(settings, overrides), options)
         for case in with_trials([unmet.pop(i) for i in rows.keys() & unmet.keys()], options.trials):
-            outcome, fingerprint = rows[case.id]
-            is_stale = not prints.is_current(case, fingerprint)
+            outcome, inputs, fingerprint = rows[case.id]
+            is_stale = not prints.is_current(case, inputs, fingerprint)
             outcomes[case.number] = outcome | {"result": file, "isStale": is_stale}
     return outcomes
 
@@ -60,7 +58,7 @@ def _rows_of(result: Path, _stamp: folder.Stamp, suite: Path) -> _Stored:
     with suppress(BadInputError):
         bundle, name = read_result(result), suite.as_posix()
         rows = {
-            case.id: (Outcome.of(case).model_dump(exclude={"title"}), case.fingerprint)
+            case.id: (Outcome.of(case).model_dump(exclude={"title"}), case.inputs, case.fingerprint)
             for case in bundle.cases
             if case.file == name and case.conversation
         }
