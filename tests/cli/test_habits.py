@@ -147,3 +147,17 @@ def test_the_plugin_costs_other_projects_nothing(project):
     check = "assert [m for m in sys.modules if m.startswith('xgr_suite.')] == ['xgr_suite.pytest_plugin']"
     project.write("test_other.py", f"import sys\ndef test_it():\n    {check}")
     assert "1 passed" in run_pytest()
+
+
+def test_a_sheet_runs_without_loading_the_chain(project):
+    project.write("suite.csv", "input,expected,evaluator\nhello,e,contains\n")
+    script = (
+        "import atexit, sys; from xgr_suite.cli import main\n"
+        "heavy = {'eth_abi', 'cel_expr_python', 'xgr_suite.chain.network'}\n"
+        "atexit.register(lambda: print('loaded:', heavy & set(sys.modules)))\n"
+        "main()"
+    )
+    command = [sys.executable, "-c", script, "run", "suite.csv", "--agent", "example", "--yes"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    assert "1 passed" in printed
+    assert "loaded: set()" in printed

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from xgr_suite.chain.network import Deployment
 from xgr_suite.formats import references
 from xgr_suite.formats.actions import Converse
 from xgr_suite.formats.cases import ChainCase
+
+if TYPE_CHECKING:
+    from xgr_suite.chain.network import Deployment
 
 _UNQUOTED_ADDRESS = re.compile(r'(?<![\w"/=])0x[0-9a-fA-F]{40}\b')
 
@@ -29,7 +31,7 @@ class AddressBook:
         prefix = references.actor("")
         return [name.removeprefix(prefix) for name in self.entries if name.startswith(prefix)]
 
-    def add_deployment(self, case: ChainCase, deployment: Deployment) -> None:
+    def add_deployment(self, case: ChainCase, deployment: "Deployment") -> None:
         for key, deployed in deployment.plans.items():
             contracts = {case.plans[key].bundle.alias or "orchestration": deployed.orchestration}
             for alias, address in (contracts | deployed.rules).items():

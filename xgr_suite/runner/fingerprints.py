@@ -82,10 +82,11 @@ class Fingerprints:
 
     def verdict(self, case: Case, inputs: Mapping[str, str]) -> str:
         """Empty for a case that cannot be read, which no result stands for."""
-        asked: list[Any] = [_asked_of(dialog) for _, dialog, _ in dialogs(case)]
-        is_judged = any(any(questions(dialog)) for _, dialog, _ in dialogs(case))
-        if is_judged and not self._options.capture:
-            asked.append(self.profile(self._settings.sheets.judge))
+        talks = [dialog for _, dialog, _ in dialogs(case)]
+        asked: list[Any] = list(map(_asked_of, talks))
+        judge = "" if self._options.capture else self._settings.sheets.judge
+        if judge and any(any(questions(dialog)) for dialog in talks):
+            asked.append(self.profile(judge))
         if isinstance(case, ChainCase):
             steps = [_terms(a) for a in case.actions if not isinstance(a, actions.Converse)]
             invariants = [(i.name, len(i.premise), i.conclusion is None) for i in case.invariants]

@@ -37,7 +37,7 @@ class LastFailed:
 
     def note(self, result: CaseResult) -> None:
         failed = self._of(result.file)
-        before = set(failed & {result.id, Path(result.file).name})
+        before = failed & {result.id, Path(result.file).name} if failed else set()
         failed -= before
         if result.status not in ("passed", "skipped"):
             failed.add(result.id)

@@ -10,13 +10,13 @@ from xgr_suite.secrets import Masker, masker_of, secrets_in, secrets_in_request
 
 def secrets_of_turns(turns: Iterable[Turn]) -> Iterator[str]:
     for turn in turns:
-        yield from secrets_in([turn.user, turn.texts, turn.context, turn.trace, turn.error])
+        offered = [[s.url, s.text] for s in turn.sources or ()], [o.value for o in turn.options]
+        said = [turn.user, *turn.texts, turn.context, turn.trace, turn.error]
+        yield from secrets_in([*said, *offered])
         for call in turn.tools or ():
             yield from secrets_in([call.arguments, call.error])
             # What `get_password` returns is one, though it stands under no name.
             yield from secrets_in(call.result, "" if isinstance(call.result, dict) else call.name)
-        yield from secrets_in([[s.url, s.text] for s in turn.sources or ()])
-        yield from secrets_in([option.value for option in turn.options])
 
 
 def secrets_of_evidence(evidence: ChainEvidence) -> Iterator[str]:
@@ -31,6 +31,8 @@ def secrets_of_evidence(evidence: ChainEvidence) -> Iterator[str]:
 
 
 def masked(result: CaseResult, masker: Masker) -> CaseResult:
+    if not masker:
+        return result
     graphs = {key: masker.record(graph) for key, graph in result.graphs.items()}
     if (clean := masker.record(result)) is not result:
         clean.is_masked = True

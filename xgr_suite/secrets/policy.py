@@ -125,7 +125,7 @@ def _walk(value: Any, level: _Suspicion) -> Iterator[str]:
             and _suspicion(value[0])
         ):
             yield from _if_secret(value[1], _Suspicion.IF_OPAQUE)  # as in a list of header pairs
-        for item in value:
+        for item in filter(None, value):
             yield from _walk(item, level)
     elif level and isinstance(value, int | float) and not isinstance(value, bool):
         yield from _if_secret(str(value), level)
