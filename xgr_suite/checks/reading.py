@@ -27,7 +27,7 @@ _MARKUP = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(
-    r"(?<!\d)(?:(?<![^\s(=:])-[$€£¥]?)?"
+    r"(?=[-.\d])(?<!\d)(?:(?<![^\s(=:])-[$€£¥]?)?"
     r"(?P<whole>[1-9]\d{0,2}(?P<between>[,.' ])(?:(?<=,)(?:\d\d,)+)?"
     r"\d{3}(?:(?P=between)\d{3})*(?!\d)|\d+|(?<![^\s($€£])(?=\.\d))"
     # A comma before one or two digits is a decimal one, unless it goes on as a list does.
@@ -149,9 +149,8 @@ def _stands_in(part: str, text: str) -> bool:
         end = start + len(part)
         numbers = _NUMBER.finditer(text, max(start - _LONGEST_NUMBER, 0), end + _LONGEST_NUMBER)
         goes_on = "." in part and part[-1].isdigit() and _NEXT_PART.match(text, end)
-        if not goes_on and not any(
-            n.start() < at < n.end() for n in numbers for at in (start, end)
-        ):
+        spans = map(re.Match.span, numbers)
+        if not goes_on and not any(a < start < b or a < end < b for a, b in spans):
             return True
         start = text.find(part, start + 1)
     return False

@@ -40,6 +40,7 @@ class Journal:
         self._out = out
         self._graphs: dict[str, Graph] = {}
         self._offsets: list[tuple[int, int]] = []
+        self._size = 0
         require_replaceable(out, FileKind.RESULT)
         # Nothing can be put beside a pipe, nor read back from one.
         self._scratch = tempfile.TemporaryDirectory() if is_stream(out) else None
@@ -54,14 +55,14 @@ class Journal:
 
     def append(self, case: CaseResult, position: int | None = None) -> None:
         """Cases may finish in any order; the bundle has them by `position`."""
+        line = _CASE + case.model_dump_json(exclude_defaults=True).encode() + b"}\n"
         with writing(self.path):
             if new := {key: graph for key, graph in case.graphs.items() if key not in self._graphs}:
                 self._graphs |= new
-                self._file.write(_GRAPHS + _graphs_json(new) + b"}\n")
-            offset = self._file.tell()
-            self._file.write(_CASE + case.model_dump_json(exclude_defaults=True).encode() + b"}\n")
+                self._size += self._file.write(_GRAPHS + _graphs_json(new) + b"}\n")
+            offset, self._size = self._size, self._size + self._file.write(line)
             self._file.flush()
-            self._offsets.append((len(self._offsets) if position is None else position, offset))
+        self._offsets.append((len(self._offsets) if position is None else position, offset))
 
     def finish(self, header: RunHeader, summary: RunSummary) -> None:
         """Streams the bundle into place. The journal goes only once the bundle is safe."""
