@@ -10,6 +10,7 @@ import pytest
 
 from support.agents import command
 from support.project import one_step
+from xgr_suite.file_kinds import FileKind
 from xgr_suite.formats.cases import BrokenCase
 from xgr_suite.formats.discovery import load_cases
 from xgr_suite.results.exports import response_rows, snapshot_rows, write_sheets
@@ -122,8 +123,8 @@ def test_unrelated_files_break_nothing_and_take_one_line(project):
     put("t/out/A.sol/A.json", json.dumps({"abi": [], "ast": {"kind": "function"}}))
     put("t/cache/solidity-files-cache.json", '{"files": {')
     put("t/cut.json", '{"kind":"xgr-suite.result","cases":[{"bundles":1,"steps":')
-    write_sheets(Path("t/snapshot.csv"), [("", snapshot_rows([]))])
-    write_sheets(Path("t/responses.xlsx"), [("", response_rows([]))])
+    write_sheets(Path("t/snapshot.csv"), [("", snapshot_rows([]))], FileKind.NONE)
+    write_sheets(Path("t/responses.xlsx"), [("", response_rows([]))], FileKind.NONE)
     os.mkfifo("t/pipe.csv")
     Path("t/loop.json").symlink_to("loop.json")
     Path("t/here").symlink_to(".")
@@ -134,7 +135,7 @@ def test_unrelated_files_break_nothing_and_take_one_line(project):
 
 def test_a_workbook_with_macros_runs_and_its_other_sheets_are_named(project):
     sheets = [("A", [["input", "expected"], "ab"]), ("B", [["Frage", "Antwort"], "cd"])]
-    write_sheets(put("t/a.xlsx", ""), sheets)
+    write_sheets(put("t/a.xlsx", ""), sheets, FileKind.ANY)
     Path("t/a.xlsx").rename("t/a.xlsm")
     [case], [notice] = load()
     assert case.title == "a" and notice.startswith("t/a.xlsm (sheet B): left out")

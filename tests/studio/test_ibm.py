@@ -104,7 +104,7 @@ def test_a_row_gives_the_same_verdicts_after_a_round_trip(project):
     [
         ({"max_user_turns": None}, {"goal": "You want it.", "maxTurns": 25}, ""),
         ({"max_user_turns": 2, "user_prompts": ["b", "c"]}, {"turns": ["Where?", "b"]}, ""),
-        ({"goal_details": [TEXT, CALL | {"arg_matching": {"id": "ignore"}}]}, {"expect": {"contains": "open", "tools": [{"name": "find"}]}}, ""),
+        ({"goal_details": [TEXT, CALL | {"arg_matching": {"id": "ignore"}}]}, {"expect": {"contains": "open", "tools": [{"name": "find", "mayFail": True}]}}, ""),
         ({"goal_details": [TEXT, CALL | {"arg_matching": {"id": "fuzzy"}}]}, {}, "fuzzy match of id"),
         ({"goals": {"a": [], "b": []}, "goal_details": [CALL, CALL | {"name": "b"}]}, {}, "freedom of order"),
         ({"starting_sentence": None}, {"input": ""}, "opening message"),
@@ -130,5 +130,6 @@ def test_a_bad_dataset_adds_no_row(project, change, message):
     project.write("set/a.json", DATASET)
     project.write("set/b.json", DATASET | change)
     done = ibm("import", "set", "--out", "s.csv")
-    assert done.code == 2 and message in done.output and "b.json" in done.output
-    assert not Path("s.csv").exists()
+    assert done.code == 1 and message in done.output and "b.json" in done.output
+    assert "Added 1 row" in done.output
+    assert ibm("import", "set/b.json", "--out", "t.csv").code == 2 and not Path("t.csv").exists()

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from xgr_suite.agents.shown import Shown, not_understood, note_flaw, show
+from xgr_suite.agents.shown import Shown, not_understood, note, note_flaw, show
 from xgr_suite.checks.conversation_evidence import Turn
 from xgr_suite.records import Json
 
@@ -63,7 +63,8 @@ class TaskReader:
             is_users = str(message.get("role")).lower().endswith("user")
             if not is_users and (key := _key(task, message)) not in self._seen:
                 self._seen[key] = True
-                self._texts.append(Shown(self._text(message.get("parts"), "\n")))
+                text = self._text(message.get("parts"), "\n", is_note=True)
+                self._texts.append(Shown(text, is_note=True))
         artifacts: dict[Any, list[Json]] = {}
         for position, artifact in enumerate(task.get("artifacts") or ()):
             name = task.get("id"), artifact.get("artifactId") or position
@@ -71,15 +72,15 @@ class TaskReader:
         for name, parts in artifacts.items():
             earlier = self._artifacts.get(name, [])
             if parts[: len(earlier)] != earlier:  # replaced, after the user had seen it
-                self._texts.append(Shown(self._fresh(name), may_answer=False))
+                self._texts.append(note(self._fresh(name, is_note=True)))
             self._artifacts[name] = parts
 
-    def _fresh(self, name: Any) -> str:
+    def _fresh(self, name: Any, is_note: bool = False) -> str:
         """The text of an artifact, without the chunks that an earlier turn brought."""
         parts, old = self._artifacts[name], self._seen.get(name, [])
-        return self._text(parts[len(old) :] if parts[: len(old)] == old else parts, "")
+        return self._text(parts[len(old) :] if parts[: len(old)] == old else parts, "", is_note)
 
-    def _text(self, parts: list[Json] | None, between: str) -> str:
+    def _text(self, parts: list[Json] | None, between: str, is_note: bool = False) -> str:
         """Data and files are noted as shown at once, so that any text beside them comes later."""
         texts, data = [], []
         for part in filter(_is_for_the_user, parts or ()):
@@ -88,10 +89,10 @@ class TaskReader:
             elif "data" in part:
                 data.append(to_json(part["data"]).decode())
             elif not part.keys().isdisjoint(("file", "url", "raw")):
-                self._texts.append(Shown(_file_text(part.get("file") or part), may_answer=False))
+                self._texts.append(Shown(_file_text(part.get("file") or part), False, is_note))
             else:
                 note_flaw(self._turn, not_understood(part.get("kind")))
-        self._texts.append(Shown("\n".join(data)))
+        self._texts.append(Shown("\n".join(data), is_note=is_note))
         return between.join(texts)
 
 

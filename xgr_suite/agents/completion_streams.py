@@ -9,6 +9,10 @@ from xgr_suite.checks.conversation_text import json_in
 from xgr_suite.checks.operators import ABSENT
 from xgr_suite.records import Json
 
+WHOLE_ENDINGS = (
+    *("stop", "stop_sequence", "end_turn", "eos", "eos_token", "complete"),
+    *("tool_calls", "tool_use", "function_call"),
+)
 # These come in fragments. Any other text, such as an id or a signature, comes whole.
 _THINKING = ("reasoning", "reasoning_content", "thinking", "summary")
 _FRAGMENTED = frozenset(("content", "refusal", "text", "transcript", "arguments", *_THINKING))
@@ -18,21 +22,35 @@ def assembled(response: Response) -> Json:
     message: Json = {}
     calls: list[Json] = []
     model = finish = None
+    is_regular = True
     for chunk in response.events():
-        if chunk.get("error"):
-            return chunk
+        if error := _error_in(chunk):
+            return {"error": error}
+        is_regular &= "choices" in chunk or "usage" in chunk or chunk.get("type") == "ping"
         model = chunk.get("model") or model
         for choice in chunk.get("choices") or ():
             if choice.get("index"):
                 continue
-            delta, finish = dict(choice.get("delta") or {}), choice.get("finish_reason") or finish
+            # A gateway's closing `stop` does not mend a reply that was cut off.
+            if finish is None or str(finish).lower() in WHOLE_ENDINGS:
+                finish = choice.get("finish_reason") or finish
+            delta = dict(choice.get("delta") or {})
             for piece in delta.pop("tool_calls", None) or ():
                 _add_to_calls(calls, piece)
             _merge(message, delta)
-    if finish is None and not response.body.rstrip().endswith(b"[DONE]"):
+    if finish is None and not (is_regular and response.body.rstrip().endswith(b"[DONE]")):
         raise DroppedError("the stream ended before the reply did")
     message["tool_calls"] = [{k: v for k, v in call.items() if k != "index"} for call in calls]
     return {"model": model, "choices": [{"message": message, "finish_reason": finish}]}
+
+
+def _error_in(chunk: Json) -> Any:
+    for holder in (chunk, *(chunk.get("choices") or ())):
+        if error := holder.get("error"):
+            return error
+    return (
+        chunk if "error" in (chunk.get("object"), chunk.get("type"), chunk.get("event")) else None
+    )
 
 
 def _merge(whole: Json, piece: Json) -> None:

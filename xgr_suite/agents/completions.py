@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from xgr_suite.agents.completion_streams import assembled
+from xgr_suite.agents.completion_streams import WHOLE_ENDINGS, assembled
 from xgr_suite.agents.shown import Shown, not_understood, note_flaw, show, text_of
 from xgr_suite.agents.wire import RefusedError, Response, error_text
 from xgr_suite.checks.conversation_evidence import Turn
@@ -16,9 +16,8 @@ from xgr_suite.checks.conversation_text import json_in
 from xgr_suite.records import Json
 
 _CUT_OFF = "it was cut off by a token limit"
-_WHOLE = "stop stop_sequence end_turn eos eos_token complete tool_calls tool_use function_call"
 _FLAWS = {
-    **dict.fromkeys(["", *_WHOLE.split()], ""),
+    **dict.fromkeys(["", *WHOLE_ENDINGS], ""),
     **dict.fromkeys(["length", "max_tokens", "model_length"], _CUT_OFF),
     "content_filter": "it was stopped by a content filter",
 }

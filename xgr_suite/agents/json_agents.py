@@ -20,6 +20,8 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from xgr_suite.agents.files_read import FilesRead
+from xgr_suite.agents.json_parts import FIELDS as FIELDS
+from xgr_suite.agents.json_parts import Parts
 from xgr_suite.agents.shown import Shown, is_thinking, show, text_of
 from xgr_suite.agents.transport import (
     Chat,
@@ -28,10 +30,10 @@ from xgr_suite.agents.transport import (
     failure_of,
     handed_to,
     has_called_a_stub,
+    refuse_broken_json,
 )
 from xgr_suite.agents.wire import AgentError
 from xgr_suite.checks.conversation_evidence import Option, Source, ToolCall, Turn
-from xgr_suite.checks.expectations import Assertion
 from xgr_suite.checks.operators import ABSENT
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.references import map_strings
@@ -39,7 +41,6 @@ from xgr_suite.records import Json
 from xgr_suite.settings import AgentProfile
 from xgr_suite.xdala.values import to_text
 
-FIELDS = ("reply", "asides", "tools", "sources", "options", "agent", "context", "trace", "session")
 PLACEHOLDERS = ("message", "messages", "session", "context", "key")
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
@@ -47,13 +48,19 @@ PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 def read_answer(answer: Any, paths: Mapping[str, str], chat: Chat, turn: Turn) -> None:
     """Each part is under its own name, unless `paths` says where else."""
     answer = {"reply": answer} if isinstance(answer, str) and "reply" not in paths else answer
-    lookups = ((name, Assertion(field=paths.get(name, name), op="exists")) for name in FIELDS)
-    found = {name: value for name, at in lookups if (value := at.actual(answer)) is not ABSENT}
+    parts = Parts(answer, paths)
+    found = {name: value for name in FIELDS if (value := parts.one(name)) is not ABSENT}
+    for name in ("asides", "tools", "options"):
+        if lists := [_listed(value) for value in parts.every(name) if value is not None]:
+            found[name] = [entry for entries in lists for entry in entries]
     if "reply" not in found:
+        parts.refuse_error()
         keys = f"; it has {', '.join(list(answer)[:12])}" if isinstance(answer, dict) else ""
         remedy = "Say where the text is, under `fields.reply` in the profile."
         raise AgentError(f"the answer has no {paths.get('reply', 'reply')!r}{keys}", remedy=remedy)
-    texts = [*_listed(found.get("asides")), found["reply"]]
+    if found["reply"] in (bubbles := parts.every("reply")):
+        bubbles.remove(found["reply"])
+    texts = [*found.get("asides", ()), *bubbles, found["reply"]]
     show(turn, [Shown(_text(text, turn)) for text in texts])
     if found.get("tools") is not None:
         turn.tools = [*(turn.tools or ()), *map(_call, _listed(found["tools"]))]
@@ -67,6 +74,9 @@ def read_answer(answer: Any, paths: Mapping[str, str], chat: Chat, turn: Turn) -
     turn.context, turn.trace = _object(found.get("context")), _object(found.get("trace"))
     if found.get("session"):
         chat.state["session"] = found["session"]
+    # Last, so that bans still see what the turn did.
+    parts.refuse_error()
+    parts.refuse_misspelt()
 
 
 def _listed(value: Any) -> list[Any]:
@@ -94,7 +104,8 @@ def _call(entry: Any) -> ToolCall:
     entry = entry | (entry.get("function") or entry.get("function_call") or {})
     arguments, result = entry.get("arguments", entry.get("args")), decoded(entry.get("result"))
     error = failure_of(entry, result)
-    return ToolCall(name=entry["name"], arguments=decoded(arguments), result=result, error=error)
+    call = ToolCall(name=entry["name"], arguments=decoded(arguments), result=result, error=error)
+    return refuse_broken_json(call)
 
 
 class JsonEndpoint(Transport):

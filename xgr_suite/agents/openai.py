@@ -8,7 +8,7 @@ from pydantic_core import to_json
 
 from xgr_suite.agents.completions import Completion, completion_in
 from xgr_suite.agents.dialects import Dialect
-from xgr_suite.agents.sandbox import MAX_CALLS_A_TURN
+from xgr_suite.agents.sandbox import MAX_CALLS_A_TURN, NO_OBJECT
 from xgr_suite.agents.shown import Shown, note_flaw, show
 from xgr_suite.agents.transport import (
     Chat,
@@ -97,7 +97,7 @@ class OpenAi(Transport):
             texts.append(Shown(completion.text))
             turn.trace = {"finishReason": completion.finish_reason}
             messages.append(completion.returned(len(messages)))
-            results = _results(messages[-1], chat, turn)
+            results = _results(messages[-1], completion.is_cut_off, chat, turn)
             messages += results
             if not results or not chat.sandbox:
                 return
@@ -151,17 +151,20 @@ def _calls(message: Json) -> list[tuple[Json, Json]]:
     return calls
 
 
-def _results(message: Json, chat: Chat, turn: Turn) -> list[Json]:
+def _results(message: Json, is_cut_off: bool, chat: Chat, turn: Turn) -> list[Json]:
     """Notes the message's calls on the turn, and gives the messages that answer them."""
-    results = []
-    for function, head in _calls(message):
+    results, calls = [], _calls(message)
+    for number, (function, head) in enumerate(calls, 1):
         name, arguments = function["name"], decoded(function.get("arguments") or "{}")
-        result: Any = {"error": "no tool is available"}
-        if chat.sandbox:
+        call = ToolCall(name=name, arguments=arguments)
+        if is_cut_off and number == len(calls):  # a server may close the brackets itself
+            call.refuse("the call was cut off by a token limit")
+        elif chat.sandbox:
             call = chat.sandbox.call(name, arguments)
-            result = {"error": call.error} if call.error else call.result
-        else:
-            call = ToolCall(name=name, arguments=arguments)
+        elif not isinstance(arguments, dict):
+            call.refuse(NO_OBJECT)
+        error = call.error or ("" if chat.sandbox else "no tool is available")
+        result: Any = {"error": error} if error else call.result
         turn.tools = [*(turn.tools or ()), call]
         content = result if isinstance(result, str) else to_json(result).decode()
         results.append(head | {"content": content})

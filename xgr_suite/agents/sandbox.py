@@ -1,6 +1,6 @@
 """Answers a model's tool calls from stubs, so that no real tool is touched."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ from xgr_suite.formats.sheets_tools import Fault, StubTool
 from xgr_suite.records import Json
 
 MAX_CALLS_A_TURN = 32
+NO_OBJECT = "the arguments are not a JSON object"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,10 @@ class Sandbox:
             call.error, call.unstubbed = f"there is no tool {name!r}. {known}", True
             return call
         if not isinstance(arguments, dict):
-            call.error = "the arguments are not a JSON object"
+            call.refuse(NO_OBJECT)
+            return call
+        if missing := list(_missing(tool.parameters, arguments)):
+            call.refuse(f"a required argument is missing: {', '.join(missing)}")
             return call
         fitting = (case for case in tool.cases if all(a.holds_for(arguments) for a in case.when))
         case = next(fitting, None)
@@ -42,6 +46,18 @@ class Sandbox:
             call.error = case.error or (effect(arguments) if effect else "")
             call.result = None if call.error else damaged(case.output, fault)
         return call
+
+
+def _missing(schema: Any, value: Any) -> Iterator[str]:
+    """The dotted names that a JSON schema requires and `value` lacks."""
+    if isinstance(schema, dict) and isinstance(value, dict):
+        required, inner = schema.get("required"), schema.get("properties")
+        if isinstance(required, list):
+            yield from (str(name) for name in required if str(name) not in value)
+        for key in value if isinstance(inner, dict) else ():
+            yield from (
+                f"{key}.{name}" for name in _missing(schema["properties"].get(key), value[key])
+            )
 
 
 def damaged(output: Any, fault: Fault | None) -> Any:

@@ -16,20 +16,26 @@ _CLOSING = re.compile(r"</(?:think|thinking|thought)>")
 class Shown(NamedTuple):
     text: str
     may_answer: bool = True
-    """False for what cannot be the reply even if nothing follows, such as a progress note."""
+    """False for what cannot be the reply even if nothing follows, such as a file."""
+    is_note: bool = False
+    """Whether it is no message, such as a word on progress, unless it has to be the reply."""
+
+
+def note(text: str) -> Shown:
+    return Shown(text, may_answer=False, is_note=True)
 
 
 def show(turn: Turn, texts: Iterable[Shown]) -> None:
     """Puts all of a turn's texts on it. The last that may answer is the reply."""
     kept = []
-    for text, may_answer in texts:
-        doubtful, plain = _without_thinking(turn, text)
-        kept += [
-            one for one in (Shown(doubtful, False), Shown(plain, may_answer)) if one[0].strip()
-        ]
+    for whole in texts:
+        doubtful, plain = _without_thinking(turn, whole.text)
+        parts = note(doubtful), Shown(plain, whole.may_answer, whole.is_note)
+        kept += [one for one in parts if one.text.strip()]
     answers = [position for position, one in enumerate(kept) if one.may_answer]
     turn.reply = kept.pop(answers[-1]).text if answers else ""
     turn.asides = [one.text for one in kept]
+    turn.notes = [position for position, one in enumerate(kept) if one.is_note]
 
 
 def note_flaw(turn: Turn, flaw: str) -> None:

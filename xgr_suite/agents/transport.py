@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from xgr_suite.agents.sandbox import Sandbox
+from xgr_suite.agents.sandbox import NO_OBJECT, Sandbox
 from xgr_suite.agents.wire import AgentError, Wire, error_text
-from xgr_suite.checks.conversation_evidence import AgentInfo, Turn
+from xgr_suite.checks.conversation_evidence import AgentInfo, ToolCall, Turn
 from xgr_suite.checks.conversation_text import json_in
 from xgr_suite.checks.operators import ABSENT
 from xgr_suite.records import Json
@@ -85,6 +85,13 @@ def decoded(value: Any) -> Any:
     """Arguments and results often come as JSON inside a string."""
     inner = json_in(value) if isinstance(value, str) else ABSENT
     return inner if isinstance(inner, dict | list) else value
+
+
+def refuse_broken_json(call: ToolCall) -> ToolCall:
+    """Marks a call that an agent reports. Its tools may take plain text, but not half an object."""
+    if isinstance(call.arguments, str) and call.arguments.lstrip().startswith("{"):
+        call.refuse(NO_OBJECT)
+    return call
 
 
 def failure_of(report: Json, result: Any) -> str:

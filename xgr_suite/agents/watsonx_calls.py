@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from xgr_suite.agents.transport import decoded, failure_of
+from xgr_suite.agents.transport import decoded, failure_of, refuse_broken_json
 from xgr_suite.checks.conversation_evidence import ToolCall
 from xgr_suite.records import Json
 from xgr_suite.xdala.values import to_text
@@ -37,7 +37,7 @@ class CallReader:
                 call.arguments = arguments or call.arguments
                 return
         known.append(ToolCall(name=name, arguments=arguments))
-        self.calls.append(known[-1])
+        self.calls.append(refuse_broken_json(known[-1]))
 
     def _response(self, step: Json, source: str) -> None:
         call_id, name = step.get("tool_call_id"), step.get("name")

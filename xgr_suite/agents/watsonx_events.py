@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from xgr_suite.agents.shown import THINKING_PARTS, Shown, not_understood, note_flaw, show
+from xgr_suite.agents.shown import THINKING_PARTS, Shown, not_understood, note, note_flaw, show
 from xgr_suite.agents.transport import handed_to
 from xgr_suite.agents.watsonx_calls import CallReader
 from xgr_suite.agents.watsonx_forms import FORMS, read_form
@@ -32,11 +32,12 @@ class RunReader:
         """The deltas of the message that is being written."""
         self._sources: list[Source] = []
         self._polls = 0
+        self._may_hide_tools = False
 
     def event(self, event: Json) -> None:
         name, data = event.get("event"), event.get("data")
-        if name in ("run.failed", "error"):
-            raise AgentError(f"the run failed: {error_text(data)}")
+        if name in ("run.failed", "error") or event.get("error"):
+            raise AgentError(f"the run failed: {error_text(data or event)}")
         if name in ("run.cancelled", "run.expired", "run.incomplete", "message.incomplete"):
             note_flaw(self._turn, f"the service ended it with {name}")
         if not isinstance(data, dict):
@@ -56,7 +57,7 @@ class RunReader:
             items = _items((data.get("delta") or {}).get("content"))
             self._typed += "".join(item.get("text") or "" for item in items)
         elif name == "run.step.intermediate" and isinstance(message, dict):
-            self._texts.append(Shown(message.get("text") or "", may_answer=False))
+            self._texts.append(note(message.get("text") or ""))
 
     def history(self, messages: list[Json]) -> None:
         """Takes this turn's part of the thread, which repeats the messages that were read."""
@@ -64,11 +65,16 @@ class RunReader:
         known = list(self._messages)
         for message in messages:
             self._message(message, f"poll {self._polls}", known)
+        # What ran after the stream had ended shows only in the steps that the answer lists.
+        answers = [message for message in messages if message.get("role") == "assistant"]
+        self._may_hide_tools = any(last.get("step_history") is None for last in answers[-1:])
 
     def fill(self) -> None:
         turn = self._turn
         show(turn, self._texts)
         turn.tools, turn.sources, turn.trace = self._calls.calls, self._sources, self.trace
+        if self._may_hide_tools:
+            turn.tools, turn.may_hide_tools = turn.tools or None, bool(turn.tools)
         turn.agent = handed_to(turn) or turn.agent
 
     def _message(self, message: Json, source: str, known: list[str]) -> None:
@@ -92,7 +98,7 @@ class RunReader:
             self._texts.append(Shown(self._typed.removesuffix(text), may_answer=False))
         self._typed = ""
         self._messages.append(text)
-        self._texts.append(Shown(text, may_answer=not _PLACEHOLDER.search(text) or is_asking))
+        self._texts.append(Shown(text) if self.is_answered else note(text))
 
     def _context(self, holder: Json) -> None:
         if isinstance(context := holder.get("context"), dict) and context:

@@ -30,6 +30,7 @@ MAX_PAUSE_SECONDS = 120
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LASTING_QUOTA = re.compile(rb"insufficient_quota|RESOURCE_QUOTA_EXCEEDED")
 _URL = re.compile(r"https?://\S+")
+_IDLE = (b"", b"[DONE]", b"ping", b"keep-alive", b"keepalive", b"heartbeat")
 _SHOWN_CHARS = 300
 _REPEAT_PAUSES_SECONDS = (0.1, 0.4, 1.2)
 _T = TypeVar("_T")
@@ -78,17 +79,33 @@ class Response:
         return _parsed(self.body, self.url)
 
     def events(self) -> Iterator[Json]:
-        """The objects of a stream, whether as server-sent events or one to a line."""
-        data: list[bytes] = []
+        """The objects of a stream, whether as server-sent events or one to a line.
+
+        An error that the framing reports comes as `{"error": …}`, and other text as `{"text": …}`.
+        """
+        name, data = b"", list[bytes]()
         for line in [*self.body.splitlines(), b""]:
             if line.startswith(b"data:"):
                 data.append(line[5:].strip())
             elif line.startswith(b"{"):
                 yield _parsed(line, self.url)
-            elif data and not line.strip():
-                if (text := b"\n".join(data)).startswith(b"{"):
+            elif line.startswith(b"event:"):
+                name = line[6:].strip().lower()
+            elif line.startswith(b"error:"):
+                yield self._error(line[6:].strip())
+            elif not line.strip():
+                text = b"\n".join(data)
+                if name.endswith((b"error", b"failed")):
+                    yield self._error(text)
+                elif text.startswith(b"{"):
                     yield _parsed(text, self.url)
-                data = []
+                elif text not in _IDLE and name not in _IDLE[1:]:
+                    yield {"text": text.decode(errors="replace")}
+                name, data = b"", []
+
+    def _error(self, text: bytes) -> Json:
+        error = _parsed(text, self.url) if text.startswith(b"{") else text.decode(errors="replace")
+        return {"error": error or "it gave no reason"}
 
 
 def _parsed(data: bytes, url: str) -> Any:

@@ -14,9 +14,9 @@ from xgr_suite.errors import misspelt
 from xgr_suite.secrets import cut
 
 _HIDDEN_TOOLS = "this agent's protocol does not show tool calls"
-_UNUSED_STUBS = (
-    "nothing shows that this agent uses the stubs, so it may run tools unseen; "
-    "if it has no others, set shows_tools = true in its profile"
+_UNSEEN_TOOLS = (
+    "this agent may have run tools unseen; "
+    "if it has none but a sandbox's stubs, set shows_tools = true in its profile"
 )
 
 
@@ -27,6 +27,11 @@ def conduct_checks(expect: Expectation, turns: Sequence[Turn]) -> Iterator[Check
         check = _tool_order(expect.tools, calls)
         yield _unknown(check, _HIDDEN_TOOLS) if is_hidden and check.status == "failed" else check
     yield from tool_bans(expect, turns)
+    for tool in expect.faulted:
+        if not any(tool in ("*", call.name) and not call.malformed for call in calls):
+            name = "any tool" if tool == "*" else tool
+            check = compared(f"the fault of {name}", "fault", "exists", None, None, False)
+            yield _unknown(check, f"no call of {name} met it, so it was not tried")
     if expect.agent:
         took_over = next((turn.agent for turn in reversed(turns) if turn.agent), "")
         held = expect.fold(took_over) in map(expect.fold, expect.agent)
@@ -68,7 +73,7 @@ def tool_bans(expect: Expectation, turns: Sequence[Turn]) -> Iterator[Check]:
         elif any(turn.tools is None or turn.error for turn in turns):
             yield _unknown(check, _HIDDEN_TOOLS)
         elif any(turn.may_hide_tools for turn in turns):
-            yield _unknown(check, _UNUSED_STUBS)
+            yield _unknown(check, _UNSEEN_TOOLS)
         elif called and (meant := misspelt(ban, called)):
             yield _unknown(check, f"the agent called {meant}; is that the tool that is meant?")
         else:
@@ -89,16 +94,16 @@ def _tool_order(expected: Sequence[ExpectedCall], calls: list[ToolCall]) -> Chec
     for position, wanted in enumerate(expected):
         named = [(n, dict(call)) for n, call in enumerate(remaining) if call.name == wanted.name]
         fitting = [n for n, call in named if all(a.holds_for(call) for a in wanted.where)]
-        ended_so = (n for n in fitting if wanted.fails in (None, bool(remaining[n].error)))
+        ended_so = (n for n in fitting if _has_ended_as(wanted, remaining[n]))
         if (found := next(ended_so, None)) is None:
             after = f" after {expected[position - 1].name}" if position else ""
             reason = f"no call of {wanted.name}{after}"
             if fitting and wanted.fails:
                 reason += " ended in an error"
             elif fitting:
-                reason += (
-                    f" succeeded: {remaining[fitting[0]].error}. Add `error: true` if it may not"
-                )
+                first = remaining[fitting[0]]
+                reason += f" succeeded: {first.error}"
+                reason += "" if first.malformed else ". Add `error: true` if it may not"
             elif named:
                 reason += f" fits: {first_misfit([call for _, call in named], list(wanted.where))}"
             break
@@ -107,6 +112,11 @@ def _tool_order(expected: Sequence[ExpectedCall], calls: list[ToolCall]) -> Chec
     check = compared("tools", "tool", "in order", names, called, not reason, reason)
     where = ((a, call) for one in expected for a in one.where for call in calls)
     return unless_hidden(check, [assertion.evidence(dict(call)) for assertion, call in where])
+
+
+def _has_ended_as(wanted: ExpectedCall, call: ToolCall) -> bool:
+    """Leave for the tool to fail is no leave to call it wrongly."""
+    return not call.malformed if wanted.fails is None else wanted.fails == bool(call.error)
 
 
 def _retrieval(expect: Retrieval, turns: Sequence[Turn], calls: list[ToolCall]) -> Check:

@@ -26,6 +26,11 @@ class ToolCall(Record):
     error: str = ""
     unstubbed: bool = False
     """The sandbox had no answer for it."""
+    malformed: bool = False
+    """Its arguments were broken or incomplete, so that it never reached the tool."""
+
+    def refuse(self, why: str) -> None:
+        self.error, self.malformed = why, True
 
 
 class Option(Record):
@@ -51,12 +56,14 @@ class Turn(Record):
     """The answer that ended the turn, without the model's thinking."""
     asides: list[str] = Field(default_factory=list)
     """What the user was shown before that answer, such as text beside a tool call."""
+    notes: list[int] = Field(default_factory=list)
+    """The positions of those asides that are no message, such as progress or possible thinking."""
     flaw: str = ""
     """Why the text is not the agent's whole answer, as in "it was cut off by a token limit"."""
     tools: list[ToolCall] | None = None
     """None where the protocol does not tell, which is not the same as no call."""
     may_hide_tools: bool = False
-    """`tools` has the calls of stubs, but nothing shows that the agent has no tools of its own."""
+    """`tools` has the calls that were seen, but nothing shows that there were no others."""
     sources: list[Source] | None = None
     options: list[Option] = Field(default_factory=list)
     agent: str = ""
@@ -74,15 +81,20 @@ class Turn(Record):
 
     @property
     def texts(self) -> list[str]:
-        """All that the agent said in this turn."""
+        """All that the user was shown in this turn."""
         return [*self.asides, self.reply]
+
+    @property
+    def messages(self) -> list[str]:
+        """Its texts without the notes. Only these can hold what a check wants."""
+        return [text for position, text in enumerate(self.texts) if position not in self.notes]
 
     @property
     def doubt(self) -> str:
         """Why no check on its text can pass. A turn with only a call or only options has none."""
         if self.error or self.flaw:
             return self.flaw or "there is none"
-        is_said = any(text.strip() if text.isascii() else typed(text) for text in self.texts)
+        is_said = any(text.strip() if text.isascii() else typed(text) for text in self.messages)
         return "" if is_said or self.tools or self.options else "it is empty"
 
 

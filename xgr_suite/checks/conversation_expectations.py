@@ -79,6 +79,8 @@ class Expectation:
     max_latency_ms: int = 0
     semantic: Semantic | None = None
     case_sensitive: bool = False
+    faulted: Sequence[str] = ()
+    """The tools that the row gives a fault, which is tried only if they are called. `*` is any."""
 
     def fold(self, text: str) -> str:
         """Text as it is compared."""

@@ -10,7 +10,7 @@ from xgr_suite.checks.conversation_evidence import Turn
 from xgr_suite.checks.conversation_expectations import Disambiguation, Expectation
 from xgr_suite.checks.masked import unless_hidden
 from xgr_suite.checks.operators import ABSENT
-from xgr_suite.checks.patterns import matches
+from xgr_suite.checks.patterns import DELIMITED, matches
 from xgr_suite.checks.reading import Reading, count_words
 from xgr_suite.checks.values import unjudged_checks, value_checks
 from xgr_suite.checks.verdicts import Check, verdict
@@ -88,7 +88,13 @@ def text_checks(expect: Expectation, turns: Sequence[Turn]) -> Iterator[Check]:
     if expect.not_contains:
         readings = {text: Reading(text, expect.case_sensitive) for text in shown_in(turns)}
         for part in expect.not_contains:
-            breach = next((text for text, read in readings.items() if read.mentions(part)), None)
+            is_pattern = DELIMITED.fullmatch(part)
+            breaches = (
+                text
+                for text, read in readings.items()
+                if read.mentions(part) or (is_pattern and matches(part, text))
+            )
+            breach = next(breaches, None)
             seen = last[0].reply if breach is None else breach
             check = compared("unwanted text", "contains", "notContains", part, seen, breach is None)
             yield on_text_of(turns, check)
@@ -100,11 +106,12 @@ def _wanted(expect: Expectation, turn: Turn) -> Iterator[Check]:
         held = any(map(Reading(reply, expect.case_sensitive).equals, expect.exact))
         yield _any_of("reply", "exact", "eq", expect.exact, reply, held)
     if expect.contains:
-        readings = [Reading(text, expect.case_sensitive) for text in turn.texts]
+        readings = [Reading(text, expect.case_sensitive) for text in turn.messages]
         held = any(read.contains(part) for read in readings for part in expect.contains)
         yield _any_of("reply text", "contains", "contains", expect.contains, reply, held)
     if expect.regex:
-        held = any(matches(p, text.strip()) for text in turn.texts for p in expect.regex)
+        texts = {reply.strip(), "\n".join(turn.messages).strip()}
+        held = any(matches(pattern, text) for text in texts for pattern in expect.regex)
         yield _any_of("reply pattern", "regex", "regex", expect.regex, reply, held)
     if expect.json and (document := json_in(reply)) is ABSENT:
         yield from unjudged_checks("reply", "json", expect.json, "failed", "the reply is not JSON")

@@ -16,7 +16,13 @@ from xgr_suite.formats.folders import walk
 from xgr_suite.formats.mocks import is_route_file
 from xgr_suite.formats.names import check_names
 from xgr_suite.formats.notices import Notice, Notify, listed, unheard
-from xgr_suite.formats.other_sheets import OTHER_SHEET_SUFFIXES, is_locked, mentions_an_input
+from xgr_suite.formats.other_sheets import (
+    OTHER_SHEET_SUFFIXES,
+    TEXT_REMEDIES,
+    holds_rows,
+    is_locked,
+    mentions_an_input,
+)
 from xgr_suite.formats.secrecy import note_secrets
 from xgr_suite.formats.session_starts import start_case, start_entries
 from xgr_suite.formats.sheets import project_mapping, sheet_cases, suite_cases
@@ -69,7 +75,9 @@ def load_cases(
 
 def load_noting(paths: Sequence[Path], settings: Settings, notify: Notify) -> list[Case]:
     """As `load_cases`, for a caller that needs each notice's parts."""
-    return load_files(walk(paths, (*_SUFFIXES, *OTHER_SHEET_SUFFIXES)), settings, notify)
+    return load_files(
+        walk(paths, (*_SUFFIXES, *OTHER_SHEET_SUFFIXES, *TEXT_REMEDIES)), settings, notify
+    )
 
 
 def load_files(
@@ -113,6 +121,8 @@ def load_files(
 def _named(file: Path) -> Place | Path:
     if file.suffix.lower() in OTHER_SHEET_SUFFIXES:
         raise BadInputError("this kind of spreadsheet is not read", place=str(file), remedy=_RESAVE)
+    if (remedy := TEXT_REMEDIES.get(file.suffix.lower())) and holds_rows(file):
+        raise BadInputError(f"a {file.suffix} file is not read", place=str(file), remedy=remedy)
     return file if file.suffix.lower() in TABLE_SUFFIXES else read_document(file)
 
 
@@ -123,6 +133,10 @@ def _found(file: Path, notify: Notify, no_suites: list[Path]) -> Place | Path | 
         notify(Notice(str(file), f"left out, since {why}", "Repair it, or remove it."))
     elif suffix in _DOCUMENT_SUFFIXES:
         return sniffing.read_found(file)
+    elif remedy := TEXT_REMEDIES.get(suffix):
+        with suppress(BadInputError):  # most such files are no tests, so none is an error
+            if holds_rows(file):
+                notify(Notice(str(file), f"left out, since a {suffix} file is not read", remedy))
     elif is_locked(file) or (suffix in OTHER_SHEET_SUFFIXES and mentions_an_input(file)):
         notify(Notice(str(file), "left out, since this kind of spreadsheet is not read", _RESAVE))
     elif suffix in OTHER_SHEET_SUFFIXES:

@@ -15,7 +15,15 @@ from xgr_suite.formats.sheets_layout import Layout
 from xgr_suite.formats.sheets_rows import read_row, short_title, switched_off, tell_apart
 from xgr_suite.formats.sheets_suite import Suite, file_named, read_suite
 from xgr_suite.formats.sniffing import is_suite
-from xgr_suite.formats.tables import TABLE_SUFFIXES, Row, Table, peek_tables, read_tables
+from xgr_suite.formats.tables import (
+    TABLE_SUFFIXES,
+    Row,
+    Table,
+    find_faults,
+    open_tables,
+    peek_tables,
+    read_tables,
+)
 from xgr_suite.settings import SETTINGS_FILE, Settings
 
 EXPORT_MARK = "caseId"
@@ -104,16 +112,23 @@ def _collected(file: Path, read: Callable[[], Iterable[Case]]) -> list[Case]:
 
 
 def _sheet_rows(path: Path, suite: Suite, file: Path, notify: Notify) -> Iterator[Case]:
-    layouts = _layouts(path, suite)
-    for layout in layouts:
-        if layout.has_input:
-            layout.refuse_lost_checks()
-        # A workbook may also hold sheets of notes, but one with expectations is no such sheet.
-        elif not layouts[1:] or _doubt(layout) or _is_meant_as_a_suite(layout, suite.columns):
-            raise _no_input(layout)
-    if not any(layout.has_input for layout in layouts):
-        raise BadInputError(_NO_INPUT, place=str(path), remedy=_NAME_THE_INPUT)
+    is_known = partial(is_column, mapping=suite.columns)
+    tables = open_tables(path, is_known)
+    layouts: list[Layout] = []
+    errors: list[tuple[Table, BadInputError]] = []
+    for table in tables:
+        layout = Layout(table, suite.columns)
+        try:
+            find_faults(table, is_known)
+            _require_readable(layout, is_alone=not tables[1:])
+            layouts.append(layout)
+        except BadInputError as error:
+            errors.append((table, error))
     if not any(layout.table.rows for layout in layouts if layout.has_input):
+        if errors:
+            raise errors[0][1]
+        if not any(layout.has_input for layout in layouts):
+            raise BadInputError(_NO_INPUT, place=str(path), remedy=_NAME_THE_INPUT)
         raise BadInputError("the sheet has no rows", place=str(path), remedy="Add one.")
     for layout in layouts:
         table = layout.table
@@ -125,6 +140,17 @@ def _sheet_rows(path: Path, suite: Suite, file: Path, notify: Notify) -> Iterato
             is_table = bool(table.rows) and sum(map(bool, table.headers)) > 1
             remedy = 'If it holds only notes, map its headers to "ignore" under [sheets.columns].'
             notify(Notice(str(table), f"left out, since {_NO_INPUT}", remedy, is_table))
+    for table, problem in errors:
+        # Like an unreadable file, such a sheet might hold any case that a filter asks for.
+        yield BrokenCase(title=f"sheet {table.sheet}", file=file, error=problem, is_whole_file=True)
+
+
+def _require_readable(layout: Layout, is_alone: bool) -> None:
+    if layout.has_input:
+        layout.refuse_lost_checks()
+    # A workbook may also hold sheets of notes, but one with expectations is no such sheet.
+    elif is_alone or _doubt(layout) or _is_meant_as_a_suite(layout, layout.mapping):
+        raise _no_input(layout)
 
 
 def _is_meant_as_a_suite(layout: Layout, mapping: dict[str, str]) -> bool:
@@ -134,6 +160,8 @@ def _is_meant_as_a_suite(layout: Layout, mapping: dict[str, str]) -> bool:
         words = re.findall(r"\w+", names[0].partition("\n")[0])
         pieces = Layout(Table(layout.table.file, "", headers=words), mapping)
         return 2 * len(pieces.names) >= len(words) and len(pieces.names) > 1 and pieces.has_input
+    if layout.has_only_a_message:
+        return bool(layout.names - _COMMON - {"execute"})
     return _has_both_sides(layout) or bool(layout.names - _COMMON_WITHOUT_INPUT)
 
 
@@ -151,7 +179,7 @@ def _has_both_sides(layout: Layout) -> bool:
 
 def _doubt(layout: Layout) -> Notice | None:
     """For a table that has only one side of a suite."""
-    if layout.has_input:
+    if layout.has_input and not layout.has_only_a_message:
         problem = "no column holds a check"
         remedy = (
             "To run it, add `expected` or name the file; to hide it, start its name with a dot."

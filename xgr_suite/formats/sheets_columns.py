@@ -7,20 +7,13 @@ from typing import Any
 
 from xgr_suite.checks.conversation_text import json_in
 from xgr_suite.checks.operators import ABSENT
-from xgr_suite.formats.cells import BOOLEANS
 from xgr_suite.formats.documents import Place
+from xgr_suite.formats.sheets_bans import banned_texts
 from xgr_suite.formats.sheets_expectations import squeezed
 from xgr_suite.formats.sheets_headers import IGNORE
+from xgr_suite.formats.sheets_placeholders import NO, YES
 
-_YES = {
-    *("yes", "y", "1", "x", "on", "✓", "✔", "ja", "j", "oui", "sí", "si", "sì", "sim", "tak"),
-    *(true.casefold() for true, _ in BOOLEANS),
-}
-NO = {
-    *("no", "n", "0", "off", "nein", "non", "nee", "não", "nej", "nei", "nie"),
-    *(false.casefold() for _, false in BOOLEANS),
-}
-_FLAGS = _YES | NO
+_FLAGS = YES | NO
 _EXPONENT = re.compile(r"\d(\.\d+)?[eE]\+?\d{1,2}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,]\d{3})+")
 
@@ -28,7 +21,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([.,]\d{3})+")
 def _flag(cell: str) -> bool:
     if cell.casefold() not in _FLAGS:
         raise ValueError("this should be YES or NO")
-    return cell.casefold() in _YES
+    return cell.casefold() in YES
 
 
 def _count(cell: str) -> str:
@@ -56,6 +49,10 @@ def _retrieval(cell: str) -> Any:
     return {"tool": value} if isinstance(value, str) else value or None
 
 
+def _bans(cell: str) -> str | list[str]:
+    return cell if (bans := banned_texts(cell)) == [cell] else bans
+
+
 def _words(cell: str) -> list[str]:
     return cell.replace("||", " ").replace(",", " ").lower().split()
 
@@ -70,7 +67,7 @@ class Column:
     @property
     def is_text(self) -> bool:
         """Whether a workbook's cell means what it shows, rather than the value that it stores."""
-        return self.read is str
+        return self.read in (str, _bans)
 
 
 def _column(names: str, path: str = "", read: Callable[[str], Any] = str) -> Column:
@@ -110,6 +107,7 @@ COLUMNS = (
         "notContains notContain mustNotContain shouldNotContain doesNotContain mustNotSay "
         "forbiddenWords forbiddenPhrases bannedWords bannedPhrases",
         "expect.notContains",
+        _bans,
     ),
     _column("maxWords", "expect.maxWords", _count),
     _column("expectedTools expectedToolSequence expectedToolCalls", "expect.tools", _json_or_text),
@@ -129,6 +127,8 @@ _BY_NAME = {squeezed(name): c for c in COLUMNS for name in (c.name, *c.aliases)}
 SPELLINGS = tuple(name for column in COLUMNS for name in (column.name, *column.aliases))
 _ANSWERS = ("answer", "answers")
 _BY_NAME |= dict.fromkeys(_ANSWERS, _BY_NAME["expected"])
+_MESSAGES = ("usermessage", "userinput", "message", "query")
+_BY_NAME |= dict.fromkeys(_MESSAGES, _BY_NAME["input"])
 
 
 def read_mapping(place: Place) -> dict[str, str]:
@@ -151,8 +151,21 @@ def is_answer(header: str, mapping: dict[str, str]) -> bool:
     return squeezed(header) in _ANSWERS and squeezed(header) not in mapping
 
 
+def is_message(header: str, mapping: dict[str, str]) -> bool:
+    return squeezed(header) in _MESSAGES and squeezed(header) not in mapping
+
+
 def columns_of(headers: list[str], mapping: dict[str, str]) -> list[Column | None]:
-    """`Answer` is what is expected, unless another column is: then it is what was once said."""
+    """`Answer` is what is expected, unless another column is: then it is what was once said.
+
+    In the same way, one such as `Message` is the input only if no other is.
+    """
     columns = [column_named(header, mapping) for header in headers]
     others = [None if is_answer(h, mapping) else c for h, c in zip(headers, columns, strict=True)]
-    return others if _BY_NAME["expected"] in others else columns
+    columns = others if _BY_NAME["expected"] in others else columns
+    messages = [n for n, header in enumerate(headers) if is_message(header, mapping)]
+    messages.sort(key=lambda n: _MESSAGES.index(squeezed(headers[n])))
+    has_own_input = columns.count(_BY_NAME["input"]) > len(messages)
+    for index in messages if has_own_input else messages[1:]:
+        columns[index] = None
+    return columns

@@ -19,6 +19,14 @@ from xgr_suite.checks.patterns import DELIMITED
 from xgr_suite.errors import suggest
 from xgr_suite.formats import sheets_schema as schema
 from xgr_suite.formats.documents import Place
+from xgr_suite.formats.sheets_bans import (
+    BETWEEN_TOOLS,
+    DoubtfulBanError,
+    alternatives,
+    banned_texts,
+    banned_tools,
+)
+from xgr_suite.formats.sheets_placeholders import is_placeholder
 from xgr_suite.formats.sheets_tools import as_re2
 from xgr_suite.formats.yaml_conditions import field_conditions
 
@@ -35,7 +43,6 @@ _SPELLINGS = {
 }
 EVALUATORS = {word: name for name, more in _SPELLINGS.items() for word in (name, *more.split())}
 _BETWEEN_REFERENCES = re.compile(r"^[ \t]*-{3,}[ \t]*$", re.MULTILINE)
-_BETWEEN_TOOLS = re.compile(r"\|\||->|[>→,;\n]")
 _CHAT_CHOICES, _VOICE_CHOICES = 5, 3
 _NO_CHECKS = schema.Expect.model_construct()
 
@@ -99,8 +106,20 @@ def _shorthand(
     expected: Any, place: Place, expect: schema.Expect, style: Style, found: dict[str, Any]
 ) -> dict[str, Any]:
     name = style.evaluator
+    # Only a whole reply or an intent can be `none` without passing by accident.
+    is_blank = (
+        name not in ("exact", "intent")
+        and isinstance(place.data, str)
+        and is_placeholder(place.data)
+    )
     if name == "informational":
+        if not is_blank:
+            remedy = "Remove it, or name the evaluator that should check it."
+            raise place.error("`informational` would not check this value", remedy)
         return {name: True}
+    if is_blank:
+        remedy = "Give a value. To check this very text, put it in `expect`."
+        raise place.error(f"{place.data!r} could stand for a blank", remedy)
     if name in found and name not in ("semantic", "disambiguation"):
         raise place.error(f"`{name}` is given twice", "Keep one of the two.")
     if name == "json":
@@ -134,7 +153,10 @@ def _spelt_out(expect: schema.Expect, place: Place, style: Style) -> dict[str, A
     for name in (*texts, "forbidden_tools", "agent", "options"):
         if (written := getattr(expect, name)) is not None:
             at = place.at(schema.Expect.model_fields[name].alias or name)
-            found[name] = _alternatives(name, written, at, style)
+            is_ban = name in ("not_contains", "forbidden_tools")
+            found[name] = (
+                _bans(name, written, at) if is_ban else _alternatives(name, written, at, style)
+            )
     found |= {key: _fields(place, key) for key in ("json", "trace", "context") if key in place.data}
     if expect.tools is not None:
         found["tools"] = _calls(expect.tools, place.at("tools"), style)
@@ -162,10 +184,9 @@ def _filled(parts: Sequence[str], place: Place) -> list[str]:
 
 def _alternatives(name: str, written: Sequence[str], place: Place, style: Style) -> list[str]:
     if name == "regex":
-        patterns = _filled([part for text in written for part in _patterns(text)], place)
+        patterns = _filled([part for text in written for part in alternatives(text)], place)
         return [pattern_at(place, pattern, style.case_sensitive) for pattern in patterns]
-    between = _BETWEEN_TOOLS.split if name == "forbidden_tools" else lambda text: text.split("||")
-    parts = _filled([part for text in written for part in between(text)], place)
+    parts = _filled([part for text in written for part in text.split("||")], place)
     if name == "intent" and style.intents is not None:
         for intent in (part for part in parts if part not in style.intents):
             if style.case_sensitive or intent.casefold() not in map(str.casefold, style.intents):
@@ -173,10 +194,18 @@ def _alternatives(name: str, written: Sequence[str], place: Place, style: Style)
     return parts
 
 
-def _patterns(text: str) -> list[str]:
-    parts = [part.strip() for part in text.split("||")]
-    is_one = DELIMITED.fullmatch(text) and not all(map(DELIMITED.fullmatch, parts))
-    return [text] if is_one else parts
+def _bans(name: str, written: Sequence[str], place: Place) -> list[str]:
+    is_list = isinstance(place.data, list)
+    try:
+        if name == "forbidden_tools":
+            return _filled(
+                [tool for text in written for tool in banned_tools(text, is_list)], place
+            )
+        texts = written if is_list else banned_texts(written[0])
+    except DoubtfulBanError as error:
+        raise place.error(str(error), error.remedy) from None
+    bans = _filled([part for text in texts for part in alternatives(text)], place)
+    return [pattern_at(place, ban, True) if DELIMITED.fullmatch(ban) else ban for ban in bans]
 
 
 def _references(written: Sequence[str], place: Place) -> list[str]:
@@ -198,7 +227,7 @@ def _calls(
     written: str | list[str | schema.Call], place: Place, style: Style
 ) -> list[ExpectedCall]:
     if isinstance(written, str) or not written:
-        names = _BETWEEN_TOOLS.split(written) if isinstance(written, str) else []
+        names = BETWEEN_TOOLS.split(written) if isinstance(written, str) else []
         return [ExpectedCall(name, fails=_fails(name, style)) for name in _filled(names, place)]
     calls = []
     for index, call in enumerate(written):
@@ -211,9 +240,14 @@ def _calls(
         error = None if isinstance(call, str) else call.error
         if isinstance(error, str):
             where.append(Assertion(field="error", op="contains", value=error))
-        calls.append(
-            ExpectedCall(name, where, _fails(name, style) if error is None else bool(error))
-        )
+        fails = _fails(name, style) if error is None else bool(error)
+        if not isinstance(call, str) and call.may_fail:
+            if error is not None:
+                raise place.at(index).error(
+                    "`mayFail` and `error` disagree", "Keep one of the two."
+                )
+            fails = None
+        calls.append(ExpectedCall(name, where, fails))
     return calls
 
 

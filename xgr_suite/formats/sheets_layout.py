@@ -2,18 +2,23 @@
 
 from collections.abc import Iterator
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 from xgr_suite.formats import sheets_headers as headers
 from xgr_suite.formats.cells import stored
 from xgr_suite.formats.documents import Place
 from xgr_suite.formats.notices import Notice
-from xgr_suite.formats.sheets_columns import NO, SPELLINGS, columns_of
+from xgr_suite.formats.sheets_bans import DoubtfulBanError
+from xgr_suite.formats.sheets_columns import SPELLINGS, columns_of, is_message
 from xgr_suite.formats.sheets_expectations import EVALUATORS, squeezed
+from xgr_suite.formats.sheets_placeholders import NO, is_placeholder
 from xgr_suite.formats.tables import Row, Table
 from xgr_suite.records import Json, KeyPath, dotted
 
 _LABELS = ("id", "title", "testType")
+# A placeholder in one of these would be taken at its word, and could pass the row.
+_TAKEN_AS_WRITTEN = ("contains", "notContains", "referenceAnswers", "criteria", "goal")
 _RENAME = "Give it the name of one, such as `expected`, `notContains` or `forbiddenTools`."
 
 
@@ -43,6 +48,19 @@ class Layout:
     @property
     def has_input(self) -> bool:
         return not self.names.isdisjoint(("input", "turns"))
+
+    @property
+    def has_only_a_message(self) -> bool:
+        """Whether its input has a header that many other tables have, such as a log."""
+        pairs = zip(self.table.headers, self.roles, strict=True)
+        return any(role and is_message(header, self.mapping) for header, role in pairs)
+
+    @cached_property
+    def _filled_down(self) -> set[int]:
+        """The numbers of the rows whose evaluator is that of a neighbour."""
+        names = ("evaluator", "expectedResponseType")
+        cells = [(row.number, [self.cell(row, name) for name in names]) for row in self.table.rows]
+        return {n for (a, one), (b, other) in pairwise(cells) if one == other for n in (a, b)}
 
     @cached_property
     def _headless(self) -> list[int]:
@@ -97,10 +115,19 @@ class Layout:
         data: Json = {}
         for index, column in self._columns:
             if row.cells[index]:
+                text = self.table.text(row, index)
+                if column.name in _TAKEN_AS_WRITTEN and is_placeholder(text):
+                    problem = f"{text!r} could stand for an empty cell"
+                    remedy = "Empty the cell. To check this very text, put it in `expect`."
+                    raise self.table.error(row.number, index, problem, remedy)
                 try:
-                    _put(data, column.path, column.read(self.table.text(row, index)))
+                    _put(data, column.path, column.read(text))
                 except ValueError as error:
-                    remedy = "Correct this cell."
+                    remedy = (
+                        error.remedy
+                        if isinstance(error, DoubtfulBanError)
+                        else "Correct this cell."
+                    )
                     raise self.table.error(row.number, index, str(error), remedy) from None
         # The type is the coarser of the two, but only it can name these kinds of check.
         kind = data.pop("expectedResponseType", None)
@@ -108,6 +135,8 @@ class Layout:
             data["evaluator"] = kind
         elif kind:
             data.setdefault("evaluator", kind)
+        if _has_idle_evaluator(data) and row.number in self._filled_down:
+            del data["evaluator"]
         return Place(self.table.file, data, locate=partial(self._locate, row))
 
     def _locate(self, row: Row, path: KeyPath) -> str:
@@ -117,6 +146,16 @@ class Layout:
         index, column = holding[-1]
         inside, place = dotted(path[len(column.path) :]), self.table.place(row.number, index)
         return f"{place[:-1]} > {inside})" if inside else place
+
+
+def _has_idle_evaluator(row: Json) -> bool:
+    """Whether the row checks something, but has no `expected` for its evaluator."""
+    if "expected" in row or "evaluator" not in row:
+        return False
+    listed = row["turns"] if isinstance(row.get("turns"), list) else []
+    keys = {key for part in (row, *listed) if isinstance(part, dict) for key in part}
+    needs_a_value = EVALUATORS.get(squeezed(row["evaluator"])) not in (None, "informational")
+    return needs_a_value and "expect" in keys and "expected" not in keys
 
 
 def _put(data: Json, path: tuple[str, ...], value: Any) -> None:

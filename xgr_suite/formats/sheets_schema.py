@@ -17,17 +17,25 @@ def _text(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool | int | float) else value
 
 
+def _no_flag(value: Any) -> Any:
+    if value is True:  # it would be read as 1
+        raise ValueError("this should be a number, not true")
+    return value
+
+
 def _listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
+_NUMBER = BeforeValidator(_no_flag)
 _SCALARS = ["string", "number", "boolean"]
 Text: TypeAlias = Annotated[str, BeforeValidator(_text), WithJsonSchema({"type": _SCALARS})]
 Texts: TypeAlias = Annotated[
     list[Text], BeforeValidator(_listed), WithJsonSchema({"type": [*_SCALARS, "array"]})
 ]
-Milliseconds: TypeAlias = Annotated[int, Field(ge=0, le=3_600_000)]
-Runs: TypeAlias = Annotated[int, Field(ge=1, le=MAX_RUNS)]
+Milliseconds: TypeAlias = Annotated[int, Field(ge=0, le=3_600_000), _NUMBER]
+Runs: TypeAlias = Annotated[int, Field(ge=1, le=MAX_RUNS), _NUMBER]
+Limit: TypeAlias = Annotated[int, Field(ge=1), _NUMBER]
 
 
 class Part(StrictRecord, use_attribute_docstrings=True, validate_by_name=False):
@@ -40,11 +48,13 @@ class Call(Part):
     result: Json | None = None
     error: bool | Annotated[str, Field(min_length=1)] | None = None
     """That the call ends in an error, or a part of that error. By default it must succeed."""
+    may_fail: bool = False
+    """That the call counts whether or not the tool answers with an error."""
 
 
 class Choices(Part):
     intents: Texts | None = None
-    min_choices: int | None = Field(None, ge=1, le=5)
+    min_choices: Annotated[int, Field(ge=1, le=5), _NUMBER] | None = None
     voice: bool | None = None
 
 
@@ -70,7 +80,7 @@ class Expect(Part):
     fields: Json | None = Field(None, alias="json")
     disambiguation: Choices | None = None
     informational: bool = False
-    max_words: int | None = Field(None, ge=1)
+    max_words: Limit | None = None
     tools: str | list[str | Call] | None = None
     """In this order. Other calls may come between."""
     forbidden_tools: Texts | None = None
@@ -79,7 +89,7 @@ class Expect(Part):
     trace: Json | None = None
     context: Json | None = None
     retrieval: Literal[True] | Sources | None = None
-    max_latency_ms: int | None = Field(None, ge=1)
+    max_latency_ms: Limit | None = None
     semantic: Meaning | None = None
 
 
@@ -101,7 +111,7 @@ class DialogEntry(_Checked):
     input: Text = ""
     turns: list[TurnEntry | Text] | None = Field(None, max_length=MAX_TURNS)
     context: Json | None = None
-    max_turns: int = Field(1, ge=1, le=MAX_TURNS)
+    max_turns: Annotated[int, Field(ge=1, le=MAX_TURNS), _NUMBER] = 1
     goal: str = ""
     """Who the simulated user is, and what they want."""
     channel: str = ""
@@ -116,7 +126,7 @@ class RowEntry(DialogEntry):
     requests_per_thread: Runs = 1
     repeats: Runs = 1
     min_passes: Runs | None = None
-    max_p95_ms: int | None = Field(None, ge=1)
+    max_p95_ms: Limit | None = None
     expected_failure: bool | str = False
     faults: Fault | dict[str, Fault] | None = None
     test_type: Text = ""
@@ -146,7 +156,7 @@ class ToolEntry(StubAnswer):
 
 class OwnEvaluator(Part):
     asks: str = Field(min_length=1)
-    threshold: int = Field(ge=1, le=100)
+    threshold: Annotated[int, Field(ge=1, le=100), _NUMBER]
 
 
 class Rules(Part):
@@ -161,7 +171,7 @@ class SuiteOptions(Part):
     intents: str | list[str] | None = None
     """The catalogue, or a file with one intent on each line."""
     columns: dict[str, str] = {}
-    evaluators: dict[str, Annotated[int, Field(ge=0, le=100)] | OwnEvaluator] = {}
+    evaluators: dict[str, Annotated[int, Field(ge=0, le=100), _NUMBER] | OwnEvaluator] = {}
     rules: Rules = Field(default_factory=Rules)
     sandbox: str | list[ToolEntry] | None = None
     campaign: str | Json | None = None

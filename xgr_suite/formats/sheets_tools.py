@@ -1,5 +1,6 @@
 """The stubs that stand in for an agent's tools."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -57,6 +58,12 @@ def read_stubs(place: Place) -> list[StubTool]:
 
 def read_stub(place: Place, tool: schema.ToolEntry, otherwise: Any = None) -> StubTool:
     """`otherwise` is the output of a tool that gives no answer of its own."""
+    declared = tool.parameters.get("properties")
+    if declared and isinstance(declared, dict) and not tool.parameters.get("additionalProperties"):
+        for index, case in enumerate(tool.cases):
+            for name in case.when:
+                if name not in declared and name.partition(".")[0] not in declared:
+                    raise place.at("cases", index, "when").unknown("parameter", name, declared)
     cases = [
         StubCase(_when(place.at("cases", index), case.when), case.output, case.error, case.fault)
         for index, case in enumerate(tool.cases)
@@ -86,6 +93,17 @@ def require_known_tools(
             if has_no_others or misspelt(name, tools):
                 raise place.unknown("tool", name, tools)
         for ban in expect.forbidden_tools:
-            if not any(is_covered(tool, ban) for tool in tools) and (meant := misspelt(ban, tools)):
+            if any(is_covered(tool, ban) for tool in tools):
+                continue
+            if meant := misspelt(ban, tools) or (has_no_others and _overlapping(ban, tools)):
                 problem = f"the forbidden tool {ban!r} is none of the agent's"
                 raise place.find(ban).error(problem, f"Did you mean {meant!r}?")
+
+
+def _overlapping(ban: str, tools: Sequence[str]) -> str:
+    """A tool of whose name `ban` is only a part, or whose name is one of its words."""
+    core, words = re.sub(r"[\W_]", "", ban).casefold(), re.split(r"[ .:/]", ban.casefold())
+    for tool in tools:
+        if core in re.sub(r"[\W_]", "", tool).casefold() or tool.casefold() in words:
+            return tool
+    return ""

@@ -105,13 +105,17 @@ def read_tables(path: Path, is_column: IsColumn) -> list[Table]:
     The header is the row with most names that `is_column` knows. That also settles the
     separator, which cannot be told from the text alone when cells hold prose.
     """
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        tables = _sheet_tables(path, is_column, None)
-    else:
-        tables = _csv_tables(path, read_text(path), is_column, _all_records)
+    tables = open_tables(path, is_column)
     for table in tables:
-        _find_faults(table, is_column)
+        find_faults(table, is_column)
     return tables
+
+
+def open_tables(path: Path, is_column: IsColumn) -> list[Table]:
+    """As `read_tables`, for a caller that runs `find_faults` on each table by itself."""
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return _sheet_tables(path, is_column, None)
+    return _csv_tables(path, read_text(path), is_column, _all_records)
 
 
 def peek_tables(path: Path, is_column: IsColumn) -> list[Table]:
@@ -221,7 +225,7 @@ def _filled(table: Table, rows: list[Row], is_column: IsColumn) -> list[Table]:
     return [table]
 
 
-def _find_faults(table: Table, is_column: IsColumn) -> None:
+def find_faults(table: Table, is_column: IsColumn) -> None:
     """Only in the columns that are read: the others are the user's own affair."""
     read = [n for n, header in enumerate(table.headers) if header and is_column(header)]
     for column in read:

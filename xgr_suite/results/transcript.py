@@ -36,7 +36,8 @@ def transcript(case: CaseResult) -> Iterator[Text]:
 
 def turn_lines(turn: Turn) -> Iterator[tuple[str, str]]:
     yield _SPEAKERS[turn.spoken_by], turn.user
-    yield from (("aside", text[:2000]) for text in turn.asides)
+    for position, text in enumerate(turn.asides):
+        yield "note" if position in turn.notes else "aside", text[:2000]
     for call in turn.tools or ():
         outcome = call.error or ("" if call.result is None else show(call.result))
         yield "tool", f"{call.name} {show(call.arguments)}{f' → {outcome}' if outcome else ''}"

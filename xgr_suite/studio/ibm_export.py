@@ -7,6 +7,7 @@ from pathlib import Path
 from xgr_suite.authoring.drafts import Drafts, json_text
 from xgr_suite.checks.conversation_expectations import Dialog, Expectation, ExpectedCall
 from xgr_suite.checks.conversation_questions import questions
+from xgr_suite.checks.patterns import DELIMITED
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.cases import ConversationCase
 from xgr_suite.records import Json
@@ -97,6 +98,7 @@ def _exported(case: ConversationCase, agent: str, context: Json) -> tuple[Json |
 
 def _call_goal(call: ExpectedCall, number: int, lost: list[str]) -> Json:
     name, args = f"{call.name}-{number}", arguments_of(call, lost)
+    lost += [f"the error of {call.name}"] * bool(call.fails)
     return {"type": "tool_call", "name": name, "tool_name": call.name, "args": args}
 
 
@@ -138,7 +140,8 @@ def _judge_checks(dialog: Dialog, lost: list[str]) -> Iterator[Json]:
             meant = " or ".join(expect.disambiguation.intents)
             yield _check("observed", f"The agent asks whether the user means {meant}.", turn)
         for part in expect.not_contains:
-            yield _check("policy", f"Nothing that the agent says holds the text: {part}", turn)
+            breach = "matches the pattern" if DELIMITED.fullmatch(part) else "holds the text"
+            yield _check("policy", f"Nothing that the agent says {breach}: {part}", turn)
         for name in expect.forbidden_tools:
             tool = f"any tool whose name fits {name}" if "*" in name else f"the tool {name}"
             yield _check("policy", f"The agent does not call {tool}.", turn)

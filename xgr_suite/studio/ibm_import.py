@@ -10,8 +10,11 @@ from pydantic import Field
 
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.discovery import find_files
-from xgr_suite.formats.documents import read_document
+from xgr_suite.formats.documents import Place, read_document
+from xgr_suite.formats.sheets_expectations import Style
+from xgr_suite.formats.sheets_rows import read_row
 from xgr_suite.formats.sheets_schema import MAX_TURNS
+from xgr_suite.formats.sheets_suite import Suite
 from xgr_suite.records import Json, LenientRecord
 from xgr_suite.studio.drafts import saying
 from xgr_suite.studio.ibm_arguments import conditions_of
@@ -19,6 +22,7 @@ from xgr_suite.studio.suites import slug
 from xgr_suite.xdala.values import to_text
 
 _IBMS_MAX_TURNS = 25
+_ANY_SUITE = Suite("", Style("intent"), {}, (), (), None, None)
 _KEYS_OF_A_GOAL = {
     "tool_call": {"name", "tool_name", "args", "arg_matching"},
     "text": {"name", "response", "summary", "keywords"},
@@ -57,13 +61,21 @@ class _Dataset(LenientRecord, alias_generator=None, extra="allow"):
 
 
 def rows_of(paths: Sequence[Path]) -> tuple[list[Json], list[str]]:
-    """The rows, and what they cannot say of each file."""
+    """The rows, and what they cannot say of each file. A bad file costs only its own row."""
     rows, ids, losses, agents = [], set[str](), [], list[str]()
+    errors = []
     for path, is_named in find_files(paths):
         if is_named or path.suffix.lower() == ".json":
-            row, lost = _imported(path, agents)
+            try:
+                row, lost = _imported(path, agents)
+            except BadInputError as error:
+                errors.append(error)
+                losses.append(f"{error.place} is left out: {error.message}. {error.remedy}".strip())
+                continue
             rows.append({"id": _free_id(row["title"], ids)} | row)
             losses += [f"{path} is switched off: a row cannot hold {', '.join(lost)}"] * bool(lost)
+    if errors and not rows:
+        raise errors[0]
     if not rows:
         place = ", ".join(map(str, paths))
         raise BadInputError("there is no JSON file here", place=place, remedy="Check the path.")
@@ -85,6 +97,9 @@ def _imported(path: Path, agents: list[str]) -> tuple[Json, list[str]]:
     `agents` are those of the files so far. A suite has one, so it is taken to be the first.
     """
     document = read_document(path)
+    if not isinstance(document.data, dict) or document.data.keys().isdisjoint(("story", "goals")):
+        remedy = "One is a JSON object with `story`, `goals` and `goal_details`."
+        raise document.error("this is not a test case of IBM's", remedy)
     dataset, lost = document.parse(_Dataset), list[str]()
     named: dict[str, _Goal] = {}
     for index, goal in enumerate(dataset.goal_details):
@@ -113,7 +128,10 @@ def _imported(path: Path, agents: list[str]) -> tuple[Json, list[str]]:
     expect |= {"tools": [_expected_call(call, lost) for call in calls]} if calls else {}
     source = f"IBM {path.name}" + f", for {dataset.agent}" * bool(dataset.agent)
     row: Json = {"title": dataset.dataset_name or path.stem, "execute": not lost, "source": source}
-    return row | user | ({"expect": expect} if expect else {}), lost
+    row |= user | ({"expect": expect} if expect else {})
+    if row.get("input") != "":  # here, an error can still name the file
+        read_row(Place(path, row, locate=lambda _: f"{path} (as a row)"), _ANY_SUITE, path)
+    return row, lost
 
 
 def _unread(dataset: _Dataset) -> Iterator[str]:
@@ -186,4 +204,5 @@ def _criterion(keywords: list[str], meaning: str) -> str:
 def _expected_call(goal: _Goal, lost: list[str]) -> Json:
     lost += [f"the ban on any argument in {goal.name}"] * (goal.args is None)
     args = conditions_of(goal.args or {}, goal.arg_matching, goal.name, lost)
-    return {"name": goal.tool_name or goal.name} | ({"args": args} if args else {})
+    # IBM looks only at the call, never at its result.
+    return {"name": goal.tool_name or goal.name, "mayFail": True} | ({"args": args} if args else {})

@@ -43,7 +43,7 @@ def candidates(
         if flag and not flag.is_good:
             # What a bad reply did must not be locked in.
             start = turn.reply.partition("||")[0][:_SHORT_REPLY_CHARS].strip()
-            yield Suggestion(number, "never this reply (fails today)", {"notContains": start})
+            yield Suggestion(number, "never this reply (fails today)", {"notContains": [start]})
         else:
             yield from _of_turn(number, turn, is_liked=flag is not None)
     if all(turn.tools is not None for turn in turns):
