@@ -20,8 +20,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from xgr_suite.agents.files_read import FilesRead
-from xgr_suite.agents.json_parts import FIELDS as FIELDS
-from xgr_suite.agents.json_parts import Parts
+from xgr_suite.agents.json_parts import FIELDS, Parts
 from xgr_suite.agents.shown import Shown, is_thinking, show, text_of
 from xgr_suite.agents.transport import (
     Chat,

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from xgr_suite import __version__
 from xgr_suite.agents import example, json_agents
 from xgr_suite.agents.a2a import A2a
+from xgr_suite.agents.json_parts import FIELDS
 from xgr_suite.agents.openai import OpenAi, completions_url
 from xgr_suite.agents.transport import Transport
 from xgr_suite.agents.watsonx import Watsonx
@@ -130,8 +131,8 @@ class Profiles:
         if kind == "watsonx" and not profile.environment:
             remedy = 'Add environment = "draft" or environment = "live".'
             raise self._error(name, "it does not say which version to test", remedy)
-        for field in profile.fields.keys() - json_agents.FIELDS:
-            raise self._error(name, f"unknown field {field!r}", suggest(field, json_agents.FIELDS))
+        for field in profile.fields.keys() - FIELDS:
+            raise self._error(name, f"unknown field {field!r}", suggest(field, FIELDS))
         used = {
             p for text in strings_in(profile.body) for p in json_agents.PLACEHOLDER.findall(text)
         }
