@@ -29,6 +29,7 @@ from xgr_suite.explore.model import (
 from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import require_outputs
 from xgr_suite.formats.cases import Plan
+from xgr_suite.formats.names import refuse_keys
 from xgr_suite.results import explain as explaining
 from xgr_suite.results.analysis import analyze
 from xgr_suite.results.comparison import compare
@@ -222,6 +223,7 @@ class Devnet:
         self._settings = _with_mocks(settings, mocks)
         self._deployed: dict[str, tuple[DeployedPlan, Plan]] = {}
         self._operators: dict[str, Operator] = {}
+        self._started: dict[SessionKey, Plan] = {}
         with ExitStack() as resources:
             surroundings = surroundings_of(self._settings)
             self.url = resources.enter_context(Node(self._settings.devnet, surroundings)).url
@@ -275,15 +277,26 @@ class Devnet:
         deployed, plan = self._deployed[bundle_id]
         at = plan.bundle.graph.start_at(at or plan.step_id, "at=")
         key = self._operator(by).start(deployed, at, dict(payload or {}), 0)
+        self._started[key] = plan
         self.advance(0)
         return key
 
     def wake(
         self, session: SessionKey, step: str, payload: Mapping[str, Any] | None = None, *, by: str
     ) -> int:
-        """Says how many processes were woken. Raises `XgrSuiteError` if it is denied."""
+        """Says how many processes were woken.
+
+        Raises `XgrSuiteError` if it is denied, or if the session's graph has no such step.
+        """
         caller = self._operator(by).account
-        return sessions.wake_step(self._network, caller, session, step, dict(payload or {}))
+        woken = sessions.wake_step(self._network, caller, session, step, dict(payload or {}))
+        # A session that other code started is taken to be of a bundle that was deployed here.
+        own = self._started.get(session)
+        plans = [own] if own else [plan for _, plan in self._deployed.values()]
+        steps = [name for plan in plans for name in plan.bundle.graph.structure]
+        if not woken and steps and step not in steps:
+            raise BadInputError(f"unknown step {step!r}", remedy=suggest(step, steps))
+        return woken
 
     def advance(self, seconds: int) -> None:
         """Jumps the clock, running every step that falls due."""
@@ -299,5 +312,6 @@ class Devnet:
 
     def _operator(self, alias: str) -> Operator:
         if alias not in self._operators:
+            refuse_keys([alias])
             self._operators[alias] = Operator(self._network, self._settings, alias, None)
         return self._operators[alias]

@@ -29,6 +29,11 @@ _SCENARIO_MARKS = [
     )
 ]
 _EXPORT_MARK = re.compile(rb"xgr\.(multi-)?test-")
+_SUITE_MARKS = [
+    re.compile(rb"\bconversations[\"']?\s*:"),
+    re.compile(rb"\b(input|turns)[\"']?\s*:|\.(csv|tsv|xls[xm])\b"),
+]
+_SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 _SNIFFED_BYTES = 16 * 2**20
 _RUN: "pytest.StashKey[Run | Exception]" = pytest.StashKey()
 
@@ -51,7 +56,17 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Fil
             text = file.read(_SNIFFED_BYTES).replace(b"\0", b"")  # UTF-16 pads ASCII with these
         if _EXPORT_MARK.search(text) or sum(bool(m.search(text)) for m in _SCENARIO_MARKS) > 1:
             return ScenarioFile.from_parent(parent, path=file_path)
+        if all(mark.search(text) for mark in _SUITE_MARKS):
+            return AgentSuiteFile.from_parent(parent, path=file_path)
+    elif file_path.suffix.lower() in _SHEET_SUFFIXES and _is_our_project(parent.config):
+        return AgentSuiteFile.from_parent(parent, path=file_path)
     return None
+
+
+def _is_our_project(config: pytest.Config) -> bool:
+    """A sheet has no mark of its own, so only the project around it can tell."""
+    folders = (config.rootpath, config.invocation_params.dir)
+    return any((f / name).exists() for f in folders for name in ("xgr-suite.toml", "scenarios"))
 
 
 def _settings(config: pytest.Config) -> "Settings":
@@ -78,6 +93,23 @@ class ScenarioFile(pytest.File):
 
     def _warn(self, notice: "Notice") -> None:
         self.warn(pytest.PytestCollectionWarning(str(notice)))
+
+
+class AgentSuiteFile(pytest.File):
+    """Yields no test: a suite's gates judge a whole run, which pytest has no place for."""
+
+    def collect(self) -> list[pytest.Item]:
+        from xgr_suite.errors import XgrSuiteError
+        from xgr_suite.formats.discovery import load_files
+
+        try:
+            cases = load_files([(self.path, False)], _settings(self.config))
+        except XgrSuiteError as error:
+            raise self.CollectError(str(error)) from None
+        if cases:
+            message = f"pytest does not run agent suites. Run: xgr-suite run {self.nodeid}"
+            self.warn(pytest.PytestCollectionWarning(message))
+        return []
 
 
 class ScenarioItem(pytest.Item):

@@ -91,6 +91,7 @@ def wake(by, **rest):
 
 
 PAIR = {"A": then("B"), "B": {}}
+NEEDS_ORDER = {"payload": {"orderNumber": {"type": "int64"}}}
 NEEDS_N = {"payload": {"n": INT}}
 WAITS = {"onValid": {"waitSec": 60}}
 EITHER = then("X") | {"onInvalid": {"spawns": ["Y"]}}
@@ -145,7 +146,7 @@ FLOWS = [
     ),
     (
         "warning unknown-input",
-        flow(PAIR, start={"payload": {"N": 1}}, A=NEEDS_N),
+        flow(PAIR, start={"payload": {"n": 1, "ordrNmber": 1}}, A=NEEDS_ORDER),
         flow(PAIR, start={"payload": {"n": 1, "note": 1}}, A=NEEDS_N),
     ),
     (

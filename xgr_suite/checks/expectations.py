@@ -1,7 +1,8 @@
 """What a test expects of a session. The shape is that of XGR's plans, with a few additions."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from functools import lru_cache
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -9,6 +10,16 @@ from xgr_suite.checks.operators import ABSENT, Operator, check_operand, holds, o
 from xgr_suite.errors import nearest
 from xgr_suite.records import LenientRecord, UnknownNameError
 from xgr_suite.xdala.process import LIVE, ProcessStatus
+
+UNNUMBERED = 0
+"""The occurrence of a step that an invariant names without `#N`. It covers all its processes."""
+_CHECK_KEYS = (
+    *("expect", "expectations", "expected", "assertions", "checks", "operator", "equals"),
+    *("timeline", "alternatives", "anyOf", "allOf", "finalStep", "finalStatuses", "final"),
+    *("stepId", "occurrence", "exist", "valid", "status", "reverts", "order", "counts"),
+    *("inputAssertions", "apiAssertions", "contractReadAssertions", "outputAssertions"),
+    *("gasAssertions", "input", "api", "read", "output", "steps", "field", "op", "value"),
+)
 
 
 def _unless_any(word: Any) -> Any:
@@ -33,21 +44,38 @@ def _value_at(document: Any, field: str) -> Any:
     return document
 
 
-class _Expectation(LenientRecord):
-    """Unknown keys are left alone, unless one looks like a misspelling that would drop a check."""
+class GuardedRecord(LenientRecord):
+    """Leaves unknown keys alone, unless one is misspelt or is a check that nothing reads here."""
+
+    unread: ClassVar[tuple[str, ...]] = ()
+    """Words of a check that have another, harmless meaning in this record."""
 
     @model_validator(mode="before")
     @classmethod
-    def _no_near_misses(cls, data: Any) -> Any:
-        known = cls.known_keys()
+    def _no_lost_checks(cls, data: Any) -> Any:
         for key in data if isinstance(data, dict) else ():
-            is_known = key in known or key in cls.model_fields or key == "id"
-            if not is_known and nearest(key, known, cutoff=0.8):
-                raise UnknownNameError("key", key, known)
+            if not (fault := cls._fault_of(key)):
+                continue
+            error = UnknownNameError("key", key, cls.known_keys())
+            if fault == "misspelt":
+                raise error
+            if data[key] not in (None, "", [], {}):
+                error.problem = f"nothing reads {key!r} here, so it would check nothing"
+                error.remedy = f"Move or remove it. Read here: {', '.join(cls.known_keys())}."
+                raise error
         return data
 
+    @classmethod
+    @lru_cache(maxsize=1024)
+    def _fault_of(cls, key: str) -> Literal["", "misspelt", "misplaced"]:
+        if key in (*cls.known_keys(), *cls.model_fields, *cls.unread, "id"):
+            return ""
+        if key not in _CHECK_KEYS and nearest(key, cls.known_keys(), cutoff=0.8):
+            return "misspelt"
+        return "misplaced" if nearest(key, _CHECK_KEYS, cutoff=0.85) else ""
 
-class Assertion(_Expectation):
+
+class Assertion(GuardedRecord):
     field: str = ""
     op: Annotated[Operator, BeforeValidator(_operator)] = "eq"
     value_type: str = ""
@@ -73,7 +101,7 @@ class Assertion(_Expectation):
         return holds(self.op, self.actual(document), self.value, self.value_type)
 
 
-class StepExpectation(_Expectation):
+class StepExpectation(GuardedRecord):
     step_id: str
     occurrence: int = Field(1, ge=1)
     exist: bool = True
@@ -108,10 +136,10 @@ class StepExpectation(_Expectation):
 
     @property
     def name(self) -> str:
-        return f"{self.step_id} #{self.occurrence}"
+        return f"{self.step_id} #{self.occurrence}" if self.occurrence else self.step_id
 
 
-class TimelineGroup(_Expectation):
+class TimelineGroup(GuardedRecord):
     label: str = ""
     mode: Literal["allOf", "anyOf"] = "allOf"
     alternatives: list[StepExpectation] = Field(min_length=1)
@@ -123,7 +151,7 @@ def _grouped(entry: Any) -> Any:
     return {"alternatives": [entry]} if is_flat else entry
 
 
-class SessionExpectation(_Expectation):
+class SessionExpectation(GuardedRecord):
     timeline: list[Annotated[TimelineGroup, BeforeValidator(_grouped)]] = []
     final_statuses: list[Annotated[ProcessStatus | None, BeforeValidator(_unless_any)]] = []
     final_step: str = ""
@@ -149,6 +177,10 @@ class SessionExpectation(_Expectation):
         counted = [count.field for count in self.counts]
         final = [self.final_step] if self.final_step else []
         return [*(step.step_id for step in self.steps), *self.order, *counted, *final]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.step_ids or self.final_statuses or self.gas_assertions)
 
     @property
     def accepts_live_session(self) -> bool:

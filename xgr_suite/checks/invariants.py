@@ -1,6 +1,7 @@
 """An invariant's verdict, from the ordinary checks that it is made of."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 
 from xgr_suite.checks.evidence import SessionRecord
 from xgr_suite.checks.verdicts import Check, Status, worst
@@ -46,11 +47,12 @@ def invariant_check(
     )
 
 
-def step_values(sessions: Iterable[SessionRecord]) -> Iterator[tuple[tuple[str, str, str], str]]:
-    """By session, step and key: what each step's first evaluated process took in or put out."""
+def step_values(sessions: Iterable[SessionRecord]) -> dict[tuple[str, str, str], set[str]]:
+    """By session, step and key: what the step's evaluated processes took in or put out."""
+    found: dict[tuple[str, str, str], set[str]] = defaultdict(set)
     for session in sessions:
-        first = {step.step_id: step for step in reversed(session.steps) if step.valid is not None}
-        for step_id, step in first.items():
+        for step in (step for step in session.steps if step.valid is not None):
             values = (step.output or {}) | step.api_saves | step.contract_saves | step.input
             for key, value in values.items():
-                yield (session.name, step_id, key), to_text(value)
+                found[session.name, step.step_id, key].add(to_text(value))
+    return found

@@ -10,7 +10,7 @@ from xgr_suite.checks.patterns import matches
 from xgr_suite.records import UnknownNameError
 from xgr_suite.xdala.casts import is_absent
 from xgr_suite.xdala.faults import EvaluationError
-from xgr_suite.xdala.values import exact_number, is_number, show, to_text
+from xgr_suite.xdala.values import exact_number, is_address, is_number, show, to_text
 
 Operator: TypeAlias = Literal[
     "eq",
@@ -61,8 +61,9 @@ _SPELLINGS: dict[str, Operator] = {
     "notexists": "missing",
     "matches": "regex",
 }
-_NUMERIC_TYPES = re.compile(r"u?int\d*|double|decimal|number|timestamp_ms|duration_ms")
+NUMERIC_TYPES = re.compile(r"u?int\d*|double|decimal|number|timestamp_ms|duration_ms")
 _HEX = re.compile(r"0x[0-9a-fA-F]+")
+_PADDED = re.compile(r"[+-]?0\d")
 _ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 _ON_TEXT: dict[str, Callable[[str, str], bool]] = {
     "contains": operator.contains,
@@ -95,6 +96,27 @@ def check_operand(op: Operator, expected: Any) -> None:
             raise ValueError(str(error)) from None
 
 
+def misfit(op: Operator, expected: Any, kind: str) -> str:
+    """Why the comparison comes out the same for every value of this type; empty if it does not."""
+    if op in UNARY or op == "regex":
+        return ""
+    text, is_part = to_text(expected), op in _ON_TEXT
+    if NUMERIC_TYPES.fullmatch(kind):
+        number = exact_number(expected)
+        is_whole = op in ("eq", "ne") and "int" in kind
+        what = "a whole number" if is_whole else "a number"
+        fits = number is not None and not (is_whole and number != number.to_integral_value())
+        fits = bool(re.fullmatch(r"[\d.e+-]+", text)) if is_part else fits
+    elif kind == "address":
+        what = "an address"
+        fits = bool(re.fullmatch(r"[\da-fA-Fx]+", text)) if is_part else is_address(text)
+    elif kind == "bool":
+        what, fits = "true or false", is_part or text.lower() in ("true", "false")
+    else:
+        return ""
+    return "" if fits else f"the value is {what}, which {show(expected)} is not"
+
+
 def holds(op: Operator, actual: Any, expected: Any, value_type: str = "") -> bool:
     """An absent value satisfies only `missing`, so a misspelt field cannot pass `ne`."""
     if actual is ABSENT or op in ("exists", "missing"):
@@ -121,8 +143,10 @@ def same(actual: Any, expected: Any, value_type: str = "") -> bool:
         )
     if isinstance(actual, bool) or isinstance(expected, bool):
         return to_text(actual).lower() == to_text(expected).lower()
-    by_value = is_number(actual) or is_number(expected) or _NUMERIC_TYPES.fullmatch(value_type)
-    if by_value and value_type != "string":
+    # Text with leading zeros is a code, unless a type says that it is a number.
+    is_code = any(isinstance(side, str) and _PADDED.match(side) for side in (actual, expected))
+    has_number = (is_number(actual) or is_number(expected)) and not is_code
+    if (has_number and value_type != "string") or NUMERIC_TYPES.fullmatch(value_type):
         number = exact_number(actual)
         return number is not None and number == exact_number(expected)
     left, right = to_text(actual), to_text(expected)

@@ -3,21 +3,34 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Literal, TypeAlias
 
 from xgr_suite.checks.evidence import Graph, SessionRecord, StepRecord
-from xgr_suite.checks.expectations import SessionExpectation, StepExpectation, TimelineGroup
+from xgr_suite.checks.expectations import (
+    UNNUMBERED,
+    SessionExpectation,
+    StepExpectation,
+    TimelineGroup,
+)
 from xgr_suite.checks.masked import unless_hidden
-from xgr_suite.checks.values import unjudged_checks, value_checks
+from xgr_suite.checks.values import chain_checks, unjudged_checks, value_checks
 from xgr_suite.checks.verdicts import Check, Status, verdict, worst
 from xgr_suite.xdala.process import finality
 from xgr_suite.xdala.values import show
 
+Role: TypeAlias = Literal["step", "premise", "conclusion"]
+"""Where a look stands. Any process of a step can meet a premise; all must meet a conclusion."""
+_BEST_FIRST: tuple[Status, ...] = ("passed", "pending", "failed")
+
 
 def judge_session(
-    expect: SessionExpectation, session: SessionRecord, graph: Graph | None = None
+    expect: SessionExpectation,
+    session: SessionRecord,
+    graph: Graph | None = None,
+    role: Role = "step",
 ) -> list[Check]:
     """`graph` only improves the reasons."""
-    judge = _SessionJudge(session, graph)
+    judge = _SessionJudge(session, graph, role)
     checks = [check for group in expect.timeline for check in judge.group(group)]
     counts = {count.field: len(judge.by_step[count.field]) for count in expect.counts}
     checks += value_checks("count of", "count", expect.counts, counts)
@@ -35,7 +48,8 @@ def outcome(step: StepRecord) -> str:
 
 
 class _SessionJudge:
-    def __init__(self, session: SessionRecord, graph: Graph | None) -> None:
+    def __init__(self, session: SessionRecord, graph: Graph | None, role: Role) -> None:
+        self.role = role
         self.steps = session.steps
         self.graph = graph
         self.by_step: dict[str, list[StepRecord]] = defaultdict(list)
@@ -48,8 +62,7 @@ class _SessionJudge:
             yield from (check for checks in alternatives for check in checks)
             return
         statuses = {worst(check.status for check in checks) for checks in alternatives}
-        best_first: tuple[Status, ...] = ("passed", "pending", "failed")
-        status = next(status for status in best_first if status in statuses)
+        status = next(status for status in _BEST_FIRST if status in statuses)
         misses = [c for checks in alternatives for c in checks if c.status != "passed"]
         reasons = [f"{c.label}: expected {show(c.expected)}, got {show(c.actual)}" for c in misses]
         yield Check(
@@ -63,13 +76,20 @@ class _SessionJudge:
 
     def _step(self, expect: StepExpectation) -> list[Check]:
         found = self.by_step[expect.step_id]
+        if expect.occurrence == UNNUMBERED:
+            turns = range(1, max(len(found), 1) + 1)
+            each = [self._step(expect.model_copy(update={"occurrence": n})) for n in turns]
+            if self.role == "premise":
+                return min(each, key=lambda cs: _BEST_FIRST.index(worst(c.status for c in cs)))
+            return [check for checks in each for check in checks]
         step = found[expect.occurrence - 1] if expect.occurrence <= len(found) else None
         exists = _equality(f"{expect.name} exists", "timeline", expect.exist, step is not None)
         if exists.status == "failed":
             exists.reason = self._why_present(step) if step else self._why_absent(expect.step_id)
         if step is None:
             return [exists]
-        checks = [exists, *(_aspects(expect, step) if expect.exist else ())]
+        is_premise = self.role == "premise"
+        checks = [exists, *(_aspects(expect, step, is_premise) if expect.exist else ())]
         for check in checks:
             check.pid = step.pid
         return checks
@@ -103,8 +123,7 @@ class _SessionJudge:
     def order(self, step_ids: list[str]) -> Iterator[Check]:
         if not step_ids:
             return
-        remaining = {name: iter(self.by_step[name]) for name in step_ids}
-        steps = [next(remaining[name], None) for name in step_ids]
+        steps = self._processes_named(step_ids)
         ended = [step for step in steps if step and step.status == "done"]
         reason = ""
         if len(ended) < len(steps):
@@ -124,6 +143,21 @@ class _SessionJudge:
             actual=[step.step_id for step in sorted(ended, key=finality)],
             reason=reason,
         )
+
+    def _processes_named(self, step_ids: list[str]) -> list[StepRecord | None]:
+        """In a premise, any that ended in this order. In a conclusion, the first to end."""
+        remaining = {name: list(self.by_step[name]) for name in step_ids}
+        if self.role != "step":
+            for name, found in remaining.items():
+                remaining[name] = sorted((s for s in found if s.status == "done"), key=finality)
+        steps: list[StepRecord | None] = []
+        for name in step_ids:
+            found = remaining[name]
+            if self.role == "premise" and steps and (last := steps[-1]):
+                found = [s for s in found if (s.updated, s.tick) > (last.updated, last.tick)]
+            steps.append(found[0] if found else None)
+            remaining[name] = found[1:]
+        return steps
 
     def gas(self, expect: SessionExpectation) -> Iterator[Check]:
         billed = [step.gas for step in self.steps if step.status == "done"]
@@ -160,7 +194,7 @@ def _equality(label: str, kind: str, expected: object, actual: object) -> Check:
     return Check(label=label, status=status, kind=kind, expected=expected, actual=actual)
 
 
-def _aspects(expect: StepExpectation, step: StepRecord) -> Iterator[Check]:
+def _aspects(expect: StepExpectation, step: StepRecord, is_premise: bool) -> Iterator[Check]:
     # A step that is done has a receipt somewhere, so not seeing it decides nothing.
     unseen: Status = "pending" if step.status == "done" else "failed"
     no_receipt = step.unreadable or f"it has no receipt because it is {step.status}"
@@ -186,6 +220,8 @@ def _aspects(expect: StepExpectation, step: StepRecord) -> Iterator[Check]:
         ("output", expect.output_assertions, step.output, ran),
         ("gas", expect.gas_assertions, step.gas, ran),
     ):
+        if not assertions:
+            continue
         label = f"{expect.name} {kind}"
         if not visible:
             yield from unjudged_checks(label, kind, assertions, unseen, no_receipt)
@@ -194,7 +230,7 @@ def _aspects(expect: StepExpectation, step: StepRecord) -> Iterator[Check]:
             yield from unjudged_checks(label, kind, assertions, "pending", reason)
         else:
             for check, assertion in zip(
-                value_checks(label, kind, assertions, document), assertions, strict=True
+                chain_checks(label, kind, assertions, document, is_premise), assertions, strict=True
             ):
                 if check.status == "failed":
                     told = [line for line in step.remarks if f"[{assertion.field}]" in line]

@@ -5,10 +5,10 @@ from typing import Any
 
 from xgr_suite.checks.expectations import Assertion
 from xgr_suite.checks.masked import unless_hidden
-from xgr_suite.checks.operators import ABSENT, UNARY, WORDS
+from xgr_suite.checks.operators import ABSENT, UNARY, WORDS, misfit
 from xgr_suite.checks.verdicts import Check, Status, verdict
 from xgr_suite.errors import misspelt, suggest
-from xgr_suite.xdala.values import show
+from xgr_suite.xdala.values import is_address, is_number, show
 
 
 def portable(value: Any) -> Any:
@@ -18,6 +18,13 @@ def portable(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: portable(item) for key, item in value.items()}
     return str(value) if type(value) is int and abs(value) > 2**53 else value
+
+
+class Unknown(str):
+    """The name of an expected value that this run did not settle."""
+
+    __slots__ = ("reason",)
+    reason: str
 
 
 def value_checks(
@@ -38,6 +45,33 @@ def value_checks(
         yield unless_hidden(check, evidence)
 
 
+def chain_checks(
+    label: str, kind: str, assertions: list[Assertion], document: Any, is_premise: bool
+) -> Iterator[Check]:
+    """As `value_checks`, for values of a fixed type. A premise excuses a case when it fails."""
+    checks = value_checks(label, kind, assertions, document)
+    for check, assertion in zip(checks, assertions, strict=True):
+        is_excuse = check.status == ("failed" if is_premise else "passed")
+        if (is_excuse or isinstance(assertion.value, Unknown)) and (
+            doubt := _doubt(assertion, document)
+        ):
+            check.status, check.reason = "pending", doubt
+        yield check
+
+
+def _doubt(assertion: Assertion, document: Any) -> str:
+    """Why the comparison with this document is no evidence; empty if it is."""
+    if isinstance(assertion.value, Unknown):
+        return assertion.value.reason
+    actual = assertion.actual(document)
+    if actual is ABSENT:
+        meant = _meant(assertion, assertion.evidence(document))
+        return meant and f"there is no {assertion.field}. Did you mean {meant!r}?"
+    kind = "address" if is_address(actual) else "number" if is_number(actual) else ""
+    kind = "bool" if isinstance(actual, bool) else kind or assertion.value_type
+    return misfit(assertion.op, assertion.value, kind)
+
+
 def _meant(assertion: Assertion, keys: Any) -> str:
     """The key that is one slip away from a part of the field's path, where that path breaks off."""
     known = [key for key in keys if isinstance(key, str)] if isinstance(keys, list) else []
@@ -53,12 +87,21 @@ def unjudged_checks(
 
 
 def count_checks(
-    label: str, kind: str, entries: list[Any], where: list[Assertion], count: list[Assertion]
+    label: str,
+    kind: str,
+    entries: list[Any],
+    where: list[Assertion],
+    count: list[Assertion],
+    is_invariant: bool = False,
 ) -> Iterator[Check]:
     fitting = sum(all(assertion.holds_for(entry) for assertion in where) for entry in entries)
     for check in value_checks(label, kind, count, fitting):
         if check.status == "failed" and fitting < len(entries):
             check.reason = first_misfit(entries, where)
+        # A filter that cannot tell entries apart makes any count an accident.
+        if doubt := next(filter(None, (_doubt(a, entry) for entry in entries for a in where)), ""):
+            is_plain_failure = check.status == "failed" and not is_invariant
+            check.status, check.reason = "failed" if is_plain_failure else "pending", doubt
         yield unless_hidden(check, [a.evidence(entry) for entry in entries for a in where])
 
 

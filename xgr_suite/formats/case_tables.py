@@ -38,9 +38,9 @@ def review_columns(
 ) -> None:
     """Names what no `$name` uses, and refuses it where it is misspelt or looks like a check."""
     data, names = document.data, _names(document)
+    defined = {*(data.get("actors") or [DEFAULT_ALIAS]), *settings.variables}
+    defined |= {*(data.get("variables") or ()), *(data.get("contracts") or ())}
     if isinstance(data["cases"], str):
-        defined = {*(data.get("actors") or [DEFAULT_ALIAS]), *settings.variables}
-        defined |= {*data.get("variables", ()), *data.get("contracts", ())}
         tables, others = _tables(document, defined, peek_tables)
     else:
         keys = list(dict.fromkeys(key for row in data["cases"] for key in row))
@@ -57,6 +57,10 @@ def review_columns(
             if error := headers.refusal(table, column, absent, f"Use it as ${header} in a step."):
                 if table.file == document.file:
                     error.place = str(document.at("cases").find(header))
+                if name := headers.misspelt(header, [n for n in absent if n not in defined]):
+                    # Either of the two may be the typo, but only the name is sure to be unknown.
+                    remedy = f"Did you mean '${header}'? If not, correct that header: {error.place}"
+                    raise _use_of(name, document).error(f"unknown name ${name}", remedy)
                 raise error
         for notice in headers.unread_notices(str(table), unused.values(), of_a_suite=False):
             notify(notice)
@@ -69,6 +73,11 @@ def review_columns(
 def _names(document: Place) -> set[str]:
     rest = {key: value for key, value in document.data.items() if key != "cases"}
     return {"case", *(name for text in _texts(rest) for name in _PLACEHOLDER.findall(text))}
+
+
+def _use_of(name: str, document: Place) -> Place:
+    texts = (text for text in _texts(document.data) if name in _PLACEHOLDER.findall(text))
+    return document.find(next(texts))
 
 
 def _texts(value: Any) -> Iterator[str]:

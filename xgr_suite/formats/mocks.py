@@ -2,13 +2,18 @@
 
 from http import HTTPMethod
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from xgr_suite.formats.documents import Place, read_document
 from xgr_suite.records import LenientRecord, StrictRecord
 from xgr_suite.xdala.values import compact_json
+
+
+def require_one_content(body: Any, text: str) -> None:
+    if body is not None and text:
+        raise ValueError("a reply has `body` or `text`, not both")
 
 
 class Reply(StrictRecord):
@@ -19,6 +24,11 @@ class Reply(StrictRecord):
     text: str = ""
     delay_ms: int = Field(0, ge=0)
     fault: Literal["timeout", "connection"] | None = None
+
+    @model_validator(mode="after")
+    def _has_one_content(self) -> Self:
+        require_one_content(self.body, self.text)
+        return self
 
     @property
     def content(self) -> bytes:

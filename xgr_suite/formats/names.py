@@ -1,9 +1,11 @@
 """Every name in a case must mean something before anything is deployed."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from xgr_suite.checks.expectations import Assertion, SessionExpectation
+from xgr_suite.errors import BadInputError
 from xgr_suite.formats import references
 from xgr_suite.formats.actions import (
     Action,
@@ -26,6 +28,17 @@ from xgr_suite.formats.vacuity import refuse_vacuous_checks
 from xgr_suite.xdala.values import is_address
 
 ANYONE = "*"
+_PRIVATE_KEY = re.compile(r"[0-9a-fA-F]{64}")
+
+
+def refuse_keys(aliases: Iterable[str], place: Place | None = None) -> None:
+    """Aliases are printed and stored, so a private key pasted as one must go no further."""
+    if any(map(_PRIVATE_KEY.search, aliases)):
+        raise BadInputError(
+            "an alias looks like a private key",
+            place=str(place or ""),
+            remedy="Store the key with `xgr-suite signer import ALIAS`, and write that alias.",
+        )
 
 
 def signing_aliases(case: ChainCase) -> list[str]:
@@ -51,6 +64,7 @@ def check_names(case: ChainCase, variables: Iterable[str] = ()) -> None:
     """Raises `BadInputError` at the first step, alias, session or reference that is unknown."""
     plans = case.plans.values()
     declared = [*case.actors, *(a for p in plans for a in (p.owner, p.starter, *_executors(p)))]
+    refuse_keys(declared, case.place)
     # Only a list of actors tells a new alias from a misspelt one, and a plan has no such list.
     aliases = declared if case.actors else all_aliases(case)
     known = {references.actor(alias) for alias in aliases}
@@ -64,7 +78,8 @@ def check_names(case: ChainCase, variables: Iterable[str] = ()) -> None:
         known.update(references.contract(plan.key, alias) for alias in contracts)
     sessions: dict[str, Plan] = {}
     for action in with_tools([*case.actions, *case.invariant_looks]):
-        if (signer := _signer(action)) and signer not in aliases:
+        refuse_keys([signer := _signer(action)], action.place)
+        if signer and signer not in aliases:
             raise action.place.unknown("alias", signer, aliases)
         _require_known(references.references_in(_values(action)), known, action.place)
         _check_action(action, case, sessions)
@@ -119,6 +134,7 @@ def _require_steps(step_ids: list[str], plan: Plan, place: Place) -> None:
 
 def _require_known(used: Iterable[str], known: set[str], place: Place) -> None:
     for reference in used:
+        refuse_keys([reference], place)
         if reference in known or reference.startswith(references.STEP_VALUE):
             continue
         family = reference.partition(":")[0]

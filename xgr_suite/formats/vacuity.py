@@ -6,33 +6,38 @@ from collections.abc import Iterable
 from xgr_suite.checks.expectations import Assertion, StepExpectation
 from xgr_suite.errors import suggest
 from xgr_suite.formats import actions
-from xgr_suite.formats.cases import ChainCase, Plan
+from xgr_suite.formats.bundles import Bundle
+from xgr_suite.formats.cases import ChainCase
 from xgr_suite.formats.documents import Place
-from xgr_suite.records import Json
-from xgr_suite.xdala.faults import HardError
-from xgr_suite.xdala.rule import Rule, parse_rule
-from xgr_suite.xdala.values import compact_json
-
-_ORIGIN = re.compile(r"\w+://[^/?]*")
-_FILLED_IN = re.compile(r"\$\{[^{}]*\}|\[[^\[\]]*\]")
+from xgr_suite.formats.operands import assertions_by_kind, require_fitting_operands
+from xgr_suite.formats.rule_facts import endpoints_of, fields_of
+from xgr_suite.formats.slips import refuse_slips
+from xgr_suite.xdala.rule import ApiCall
 
 
 def refuse_vacuous_checks(case: ChainCase) -> None:
     """The case's names must have been checked."""
     _refuse_early_looks(case.actions)
     starts = [a for a in case.actions if isinstance(a, actions.StartSession)]
-    plans = {start.session: case.plans[start.plan] for start in starts}
+    bundles = {start.session: case.plans[start.plan].bundle for start in starts}
+    refuse_slips(case, bundles)
+    looks = [a for a in (*case.actions, *case.invariant_looks) if isinstance(a, actions.Look)]
+    for start in starts:
+        if not (plan := case.plans[start.plan]).expect.is_empty:
+            place = plan.place.at("expectations")
+            looks += [actions.AssertSession(place=place, session=start.session, expect=plan.expect)]
     # A `never` is kept, and an `if` skipped, when its look fails, as one at nothing always does.
-    premises = [look for invariant in case.invariants for look in invariant.premise]
-    for look in premises:
+    premises = {id(look) for invariant in case.invariants for look in invariant.premise}
+    for look in looks:
+        require_fitting_operands(look, bundles)
+        is_premise = id(look) in premises
         if isinstance(look, actions.AssertSession):
-            for step in look.expect.steps:
-                _require_fields(step, plans[look.session], look.place)
-    for action in (*case.actions, *case.invariant_looks):
-        if isinstance(action, actions.AssertRequests):
-            holds_for_none = all(count.holds_for(0) for count in action.count)
-            if holds_for_none or any(action is look for look in premises):
-                _require_caller(action, case.plans.values())
+            for step in (step for step in look.expect.steps if step.exist):
+                _require_fields(step, bundles[look.session], look.place, is_premise)
+        elif isinstance(look, actions.AssertRequests) and (
+            is_premise or all(count.holds_for(0) for count in look.count)
+        ):
+            _require_caller(look, [plan.bundle for plan in case.plans.values()])
 
 
 def _refuse_early_looks(steps: Iterable[actions.Action]) -> None:
@@ -68,37 +73,26 @@ def _refuse_early_looks(steps: Iterable[actions.Action]) -> None:
         has_acted |= isinstance(step, actions.Move)
 
 
-def _rule_of(plan: Plan, step_id: str) -> Rule | None:
-    """None for one that is malformed, or is outside the bundle."""
-    try:
-        return parse_rule(compact_json(plan.bundle.rules[plan.bundle.step_rules[step_id]]))
-    except (HardError, KeyError):
-        return None
+def _require_fields(step: StepExpectation, bundle: Bundle, place: Place, is_premise: bool) -> None:
+    for kind, assertions in assertions_by_kind(step).items():
+        for assertion in assertions:
+            name, fields = assertion.field, fields_of(bundle, step.step_id)
+            homes = [k for k, known in fields.items() if {name, name.partition(".")[0]} & {*known}]
+            if not fields or kind in homes:
+                continue
+            # That an input is not handed on is a real check, so outputs are left out of this.
+            sources = [home for home in homes if "output" not in (home, kind)]
+            if is_premise or (sources and assertion.op == "missing"):
+                remedy = f"It is among its {homes[0]}s." if homes else suggest(name, fields[kind])
+                raise place.find(name).error(f"{step.step_id} has no {kind} {name!r}", remedy)
 
 
-def _require_fields(step: StepExpectation, plan: Plan, place: Place) -> None:
-    if (rule := _rule_of(plan, step.step_id)) is None:
+def _require_caller(look: actions.AssertRequests, bundles: list[Bundle]) -> None:
+    if (endpoints := endpoints_of(bundles)) is None:
         return
-    for kind, assertions, known in (
-        ("input", step.input_assertions, list(rule.payload)),
-        ("API value", step.api_assertions, rule.saved_api_keys),
-        ("read", step.contract_read_assertions, rule.read_keys),
-        ("output", step.output_assertions, [*rule.on_valid.payload, *rule.on_invalid.payload]),
-    ):
-        for name in (assertion.field for assertion in assertions):
-            if name not in known and name.partition(".")[0] not in known:
-                problem = f"{step.step_id} has no {kind} {name!r}"
-                raise place.find(name).error(problem, suggest(name, known))
-
-
-def _require_caller(look: actions.AssertRequests, plans: Iterable[Plan]) -> None:
-    if any(alias not in p.bundle.rules for p in plans for alias in p.bundle.step_rules.values()):
-        return  # a rule that is outside its bundle may call anything
-    rules = [_rule_of(plan, step_id) for plan in plans for step_id in plan.bundle.step_rules]
-    calls = [call.model_dump() for rule in rules if rule for call in rule.api_calls]
-    if not (fitting := [call for call in calls if _may_be(look, call)]):
+    if not (fitting := [e.call for e in endpoints if e.may_be(look.method, look.host, look.path)]):
         route = f"{look.method} {look.host}{look.path}"
-        known = (f"{call['method']} {_path(call)}" for call in calls)
+        known = (endpoint.route(bool(look.host)) for endpoint in endpoints)
         problem = f"no rule calls {route}, so this could never fail"
         raise look.place.at("request").error(problem, suggest(route, known))
     for assertion in look.where:
@@ -108,21 +102,9 @@ def _require_caller(look: actions.AssertRequests, plans: Iterable[Plan]) -> None
             raise look.place.find(name).error(problem, "Spell it as the rule does.")
 
 
-def _path(call: Json) -> str:
-    return _ORIGIN.sub("", call["urlTemplate"], count=1).partition("?")[0] or "/"
-
-
-def _may_be(look: actions.AssertRequests, call: Json) -> bool:
-    url = call["urlTemplate"]
-    pattern = ".*".join(map(re.escape, _FILLED_IN.split(_path(call))))
-    is_host = look.host in url.lower() or bool(_FILLED_IN.search(url))
-    is_path = "%" in url or re.fullmatch(pattern, look.path)
-    return call["method"] == look.method and is_host and bool(is_path)
-
-
-def _may_send(assertion: Assertion, call: Json) -> bool:
+def _may_send(assertion: Assertion, call: ApiCall) -> bool:
     part, name, *_ = assertion.field.split(".")
     if part == "headers":
-        return any(header.lower().startswith(name) for header in call["headers"])
-    text = call["urlTemplate" if part == "query" else "bodyTemplate"]
+        return any(header.lower().startswith(name) for header in call.headers)
+    text = call.url_template if part == "query" else call.body_template
     return bool(re.search(rf"\b{re.escape(name)}\b|^\s*\[|\$\{{", text) or name.isdigit())

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from xgr_suite.checks.expectations import SessionExpectation
+from xgr_suite.checks.expectations import GuardedRecord, SessionExpectation
 from xgr_suite.formats.actions import StartSession
 from xgr_suite.formats.artifacts import parse_artifact
 from xgr_suite.formats.bundles import Bundle, pick_bundle
@@ -30,7 +30,7 @@ class _Source(LenientRecord):
     raw_bundle_json: Any
 
 
-class _Runtime(LenientRecord):
+class _Runtime(GuardedRecord):
     step_id: str
     max_total_gas: int = Field(0, ge=0, lt=2**256)
     payload: Json = {}
@@ -70,7 +70,9 @@ class _Setup(LenientRecord):
     contracts: list[_SetupContract] = []
 
 
-class _Plan(LenientRecord):
+class _Plan(GuardedRecord):
+    unread = ("status", "order")
+
     id: str = ""
     title: str
     source: _Source

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from xgr_suite.checks.expectations import SessionExpectation
+from xgr_suite.checks.expectations import GuardedRecord, SessionExpectation
 from xgr_suite.formats import references
 from xgr_suite.formats.actions import (
     DEFAULT_TIMEOUT_MS,
@@ -15,12 +15,13 @@ from xgr_suite.formats.actions import (
 )
 from xgr_suite.formats.cases import ChainCase, Plan
 from xgr_suite.formats.documents import Place, Repeats
+from xgr_suite.formats.names import refuse_keys
 from xgr_suite.formats.xgr_plans import PlanReader, start_payload
 from xgr_suite.records import Json, LenientRecord
 from xgr_suite.xdala.process import ProcessStatus
 
 
-class _PlanEntry(LenientRecord):
+class _PlanEntry(GuardedRecord):
     key: str
     plan: Json
 
@@ -33,7 +34,9 @@ class _Step(LenientRecord):
     type: Literal["startSession", "waitForStep", "assertSession"]
 
 
-class _Scenario(LenientRecord):
+class _Scenario(GuardedRecord):
+    unread = ("status", "order")
+
     id: str = ""
     title: str
     plans: list[_PlanEntry] = Field(min_length=1)
@@ -41,13 +44,13 @@ class _Scenario(LenientRecord):
     steps: list[_Step] = Field(min_length=1)
 
 
-class _StartRuntime(LenientRecord):
+class _StartRuntime(GuardedRecord):
     step_id: str = ""
     wake_up: Json = {}
     max_total_gas: int | None = Field(None, ge=0, lt=2**256)
 
 
-class _Start(LenientRecord):
+class _Start(GuardedRecord):
     """`groupId` needs no handling: a start only queues, so neighbours begin in the same tick."""
 
     bundle_key: str
@@ -57,7 +60,7 @@ class _Start(LenientRecord):
     save_as: str = ""
 
 
-class _OnSession(LenientRecord):
+class _OnSession(GuardedRecord):
     session: str
     runner: str = ""
 
@@ -74,6 +77,8 @@ class _Assert(_OnSession):
 
 
 def scenario_case(place: Place, reader: PlanReader) -> ChainCase:
+    named = place.data.get("actors") if isinstance(place.data, dict) else None
+    refuse_keys(named if isinstance(named, dict) else (), place.at("actors"))
     scenario = place.parse(_Scenario)
     plans: dict[str, Plan] = {}
     for index, entry in enumerate(scenario.plans):

@@ -5,18 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from xgr_suite.checks.expectations import SessionExpectation
+from xgr_suite.checks.expectations import UNNUMBERED
 from xgr_suite.formats import actions, references
 from xgr_suite.formats import yaml_schema as schema
 from xgr_suite.formats.cases import ChainCase, Invariant, Schedule
 from xgr_suite.formats.documents import Place
+from xgr_suite.formats.rule_facts import rules_of
+from xgr_suite.formats.yaml_blanks import refuse_blanks
 from xgr_suite.formats.yaml_conditions import field_conditions
 from xgr_suite.formats.yaml_names import Names
 from xgr_suite.formats.yaml_steps import read_action
 from xgr_suite.records import Json
-from xgr_suite.xdala.faults import HardError
-from xgr_suite.xdala.rule import parse_rule
-from xgr_suite.xdala.values import compact_json
 
 _LOOKS = ("expect", "read", "balance", "event", "request")
 _FORMS = ({"if", "then"}, {"always"}, {"never"})
@@ -76,12 +75,7 @@ def _starts(case: ChainCase) -> list[actions.StartSession]:
 
 def _step_values(case: ChainCase) -> Iterator[tuple[str, str, str]]:
     for start in _starts(case):
-        bundle = case.plans[start.plan].bundle
-        for step_id, alias in bundle.step_rules.items():
-            try:
-                rule = parse_rule(compact_json(bundle.rules.get(alias, {})))
-            except HardError:
-                continue
+        for step_id, rule in rules_of(case.plans[start.plan].bundle).items():
             outputs = [*rule.on_valid.payload, *rule.on_invalid.payload]
             keys = dict.fromkeys([*rule.payload, *rule.read_keys, *rule.api_keys, *outputs])
             yield from ((start.session, step_id, key) for key in keys)
@@ -128,12 +122,16 @@ def _look(place: Place, case: ChainCase, names: Names) -> actions.Look:
     if isinstance(step_id := place.data, str):
         spelt_out = {"expect": _session_with(step_id, case, place), "steps": {step_id: "valid"}}
         place = replace(place, data=spelt_out)
+    refuse_blanks(place)
     look = read_action(place, case.plans, names) if place.data.keys() & _LOOKS else None
     if not isinstance(look, actions.Look):
         raise place.error("an invariant only looks", f"Use one of: {', '.join(_LOOKS)}.")
     if isinstance(look, actions.AssertSession):
-        if look.expect == SessionExpectation():
+        if look.expect.is_empty:
             raise place.error("this step checks nothing", "Add `steps`, `count` or `final`.")
+        for step in look.expect.steps:
+            if "occurrence" not in step.model_fields_set:
+                step.occurrence = UNNUMBERED
     else:
         target = [vars(look).get(key) for key in ("to", "arguments", "emitter")]
         if any(ref.startswith(references.STEP_VALUE) for ref in references.references_in(target)):

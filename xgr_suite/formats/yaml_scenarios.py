@@ -1,6 +1,6 @@
 """Our own scenario files: what to deploy, and one case for each row of their table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,8 @@ from xgr_suite.formats.cases import (
 )
 from xgr_suite.formats.documents import Place, Repeats, read_document
 from xgr_suite.formats.mocks import Reply, Route, read_routes
-from xgr_suite.formats.names import ANYONE
+from xgr_suite.formats.names import ANYONE, refuse_keys
+from xgr_suite.formats.yaml_blanks import refuse_blanks
 from xgr_suite.formats.yaml_invariants import add_search_terms, read_schedule
 from xgr_suite.formats.yaml_names import Names
 from xgr_suite.formats.yaml_steps import read_action, route_of
@@ -37,6 +38,10 @@ def scenario_entries(
     """A title and a reader for each case, so that one bad row does not take the others with it."""
     file = document.parse(schema.ScenarioFile)
     actors = file.actors or [DEFAULT_ALIAS]
+    refuse_keys(actors, document.at("actors"))
+    for step in document.at("steps").each():
+        if "talk" not in step.data:
+            refuse_blanks(step)
     bundles = {key: _bundle(key, document.at("bundles", key)) for key in file.bundles}
     names = _names(document, file, actors, bundles, settings)
     contracts = [
@@ -100,7 +105,7 @@ class _Scenario:
                 else self.repeats.read(step.path, step, read)
                 for step in steps
             ],
-            mocks=[*self.shared_mocks, *map(_route, mocks)],
+            mocks=[*self.shared_mocks, *_routes(mocks)],
             unreachable=self.file.unreachable,
             variables=self.file.variables,
             forbid=self.file.forbid,
@@ -162,6 +167,7 @@ def _plan(
     executors = [*entry.executors, *entry.orchestration_executors]
     for name in (owner, *executors, *(n for names in entry.rule_executors.values() for n in names)):
         if name not in (*actors, ANYONE) and not is_address(name):
+            refuse_keys([name], place)
             raise place.unknown("actor", name, actors)
     rule_executors = {alias: list(entry.executors) for alias in bundle.rules}
     for alias, names in entry.rule_executors.items():
@@ -186,6 +192,7 @@ def _contract(key: str, place: Place, actors: list[str], names: Names) -> SetupC
         place = replace(place, data={"erc20": {}} if text == "erc20" else {kind: text})
     entry = place.parse(schema.ContractEntry)
     if entry.by and entry.by not in actors:
+        refuse_keys([entry.by], place)
         raise place.unknown("actor", entry.by, actors)
     if entry.address and not is_address(entry.address):
         raise place.at("address").error("this is not an address", "Give 0x and 40 hex digits.")
@@ -208,6 +215,16 @@ def _contract(key: str, place: Place, actors: list[str], names: Names) -> SetupC
         )
     deployer, always = entry.by or actors[0], entry.always and not entry.address
     return SetupContract(key, place, code, deployer, arguments, entry.address.lower(), always)
+
+
+def _routes(mocks: Iterable[Place]) -> list[Route]:
+    routes: dict[object, Route] = {}
+    for place in mocks:
+        route = _route(place)
+        if routes.setdefault(route.key, route) is not route:
+            remedy = "List the replies under one of them, to be given in turn."
+            raise place.error("another mock has the same route", remedy)
+    return list(routes.values())
 
 
 def _route(place: Place) -> Route:

@@ -2,11 +2,12 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from xgr_suite.checks.faults import FaultKind
+from xgr_suite.formats.mocks import require_one_content
 from xgr_suite.formats.sheets_schema import DialogEntry, ToolEntry
 from xgr_suite.records import Json, StrictRecord
 from xgr_suite.xdala.casts import to_integer
@@ -104,6 +105,11 @@ class MockReply(_Part):
     text: str = ""
     delay: Duration = 0
     fault: Literal["timeout", "connection"] | None = None
+
+    @model_validator(mode="after")
+    def _has_one_content(self) -> Self:
+        require_one_content(self.body, self.text)
+        return self
 
 
 class Permission(_Part):
@@ -213,7 +219,7 @@ class StepChecks(_Part):
 class Expect(_Part):
     expect: str
     steps: dict[str, Outcome | StepChecks] = {}
-    """By step, or by `step#2` for a later occurrence."""
+    """By step, or by `step#2` for one of its processes."""
     any_of: list[list[dict[str, Outcome | StepChecks]]] = []
     """Groups of alternatives; one alternative of each group must hold."""
     order: list[str] = []

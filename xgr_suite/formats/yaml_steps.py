@@ -16,6 +16,7 @@ from xgr_suite.formats import actions
 from xgr_suite.formats import yaml_schema as schema
 from xgr_suite.formats.cases import Plan
 from xgr_suite.formats.documents import Place
+from xgr_suite.formats.yaml_blanks import NOT_IN_THIS_ROW, refuse_blanks
 from xgr_suite.formats.yaml_conditions import conditions, field_conditions
 from xgr_suite.formats.yaml_names import Names
 from xgr_suite.records import Json
@@ -49,6 +50,7 @@ def read_action(place: Place, plans: dict[str, Plan], names: Names) -> actions.A
     verb = next((key for key in place.data if key in schema.STEP_MODELS), None)
     if verb is None:
         raise place.unknown("step", next(iter(place.data), ""), schema.STEP_MODELS)
+    refuse_blanks(place, but=NOT_IN_THIS_ROW)
     step = place.parse(schema.STEP_MODELS[verb])
     match step:
         case schema.Start():
@@ -200,19 +202,21 @@ def _step_expectation(
     if not checks.exists and (ignored := checks.model_fields_set - {"exists"}):
         raise place.error(f"a step that is absent has no `{min(ignored)}`", "Keep one of the two.")
     named = _OCCURRENCE.fullmatch(name)
-    return StepExpectation(
+    expect = StepExpectation(
         step_id=named[1] if named else name,
-        occurrence=int(named[2]) if named and named[2] else 1,
         exist=checks.exists,
         valid=checks.valid,
         status=checks.status,
-        reverts=checks.reverts,
+        reverts=None if checks.reverts == "" else checks.reverts,
         input_assertions=field_conditions(place, "input"),
         api_assertions=field_conditions(place, "api"),
         contract_read_assertions=field_conditions(place, "read"),
         output_assertions=field_conditions(place, "output"),
         gas_assertions=conditions(place, "gas"),
     )
+    if named and named[2]:  # an invariant asks whether it was set
+        expect.occurrence = int(named[2])
+    return expect
 
 
 def _state(step: schema.Read | schema.Balance, place: Place, names: Names) -> actions.AssertState:

@@ -15,6 +15,7 @@ from xgr_suite.formats import actions, references
 from xgr_suite.formats.cases import ChainCase, Plan
 from xgr_suite.formats.names import all_aliases, signing_aliases
 from xgr_suite.formats.secrecy import secrets_of_case, secrets_of_routes
+from xgr_suite.formats.slips import leftovers
 from xgr_suite.results.model import CaseResult, Problem
 from xgr_suite.runner import backend
 from xgr_suite.runner.addresses import AddressBook
@@ -22,6 +23,7 @@ from xgr_suite.runner.agent_options import AgentOptions
 from xgr_suite.runner.agent_runner import AgentRunner
 from xgr_suite.runner.blanks import blank_result as blank_result
 from xgr_suite.runner.causes import causes
+from xgr_suite.runner.interfaces import review_signatures
 from xgr_suite.runner.judging import judge
 from xgr_suite.runner.player import Player
 from xgr_suite.runner.recording import graph_of, record_session
@@ -133,11 +135,12 @@ class ChainRunner:
             lambda: deployer.deploy(plans),
         )
         book.add_deployment(case, deployment)
+        notes = [*review_signatures(case, self.compiler), *leftovers(case)]
         converse = partial(self.agents.converse, case, result)
         self.player = player = Player(case, network, self.signers, deployment, book, converse)
         player.play()
         result.observations, result.addresses = player.observations, book.entries
-        result.halted, result.notes = network.halted, list(deployment.notes)
+        result.halted, result.notes = network.halted, [*deployment.notes, *notes]
         readers = [self.signers.accounts[alias] for alias in deployer.readers]
         for session in player.sessions.values():
             plan = case.plans[session.plan_key]

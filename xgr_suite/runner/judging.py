@@ -3,6 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from xgr_suite.checks.conversation import judge_conversation
 from xgr_suite.checks.conversation_evidence import Conversation
@@ -11,8 +13,8 @@ from xgr_suite.checks.expectations import Assertion, SessionExpectation
 from xgr_suite.checks.faults import Fault, fault_checks, find_faults
 from xgr_suite.checks.invariants import invariant_check, step_values
 from xgr_suite.checks.masked import unless_hidden
-from xgr_suite.checks.sessions import judge_session
-from xgr_suite.checks.values import count_checks, unjudged_checks, value_checks
+from xgr_suite.checks.sessions import Role, judge_session
+from xgr_suite.checks.values import Unknown, chain_checks, count_checks, unjudged_checks
 from xgr_suite.checks.verdicts import Check, Status, verdict
 from xgr_suite.formats import actions
 from xgr_suite.formats.cases import ChainCase
@@ -64,6 +66,7 @@ def judge(
     sessions = {session.name: session for session in evidence.sessions}
     result, derailed = Judgement([], []), False
     terms = Terms()
+    judged: list[tuple[SessionExpectation, SessionRecord]] = []
     for moment, action, counts in agenda(case):
         label, wanted = subject(action), terms.of(moment, action, counts)
         fitting = (s for s in found[moment, label] if s.terms in ("", wanted))
@@ -74,6 +77,7 @@ def judge(
             session = sessions[action.session].as_of(seen.snapshot if seen else None)
             expect = _resolved(action.expect, book, session.plan)
             into += judge_session(expect, session, graphs.get(session.graph))
+            judged += [(expect, session)] * counts
             is_alive = any(step.status in LIVE for step in session.steps)
             may_live = expect.accepts_live_session or case.schedule.stop_after
             if counts and evidence.halted and is_alive and not may_live:
@@ -90,7 +94,7 @@ def judge(
             derailed = move_status(action, seen) == "failed"
         else:
             into += _look_checks(action, seen, label, book)
-    result.checks += unexpected_mishaps(case, evidence, result.checks)
+    result.checks += unexpected_mishaps(case, evidence, result.checks, judged)
     if case.forbid:
         result.checks += fault_checks(case.forbid, faults_of(case, evidence))
     result.checks += judge_invariants(case, evidence, graphs, book)
@@ -136,43 +140,53 @@ def judge_invariants(
     last = [seen for seen in evidence.observations if seen.moment == LAST_MOMENT]
     last.sort(key=lambda seen: isinstance(seen.value, dict) and seen.value["before"] is not None)
     found = {(seen.subject, seen.terms): seen for seen in last}
-    values = {step_value(*where): text for where, text in step_values(evidence.sessions)}
-    book = AddressBook(book.known | values, {})
+    book = _BookWithStepValues(book, evidence.sessions)
 
-    def checks(looks: list[actions.Look]) -> Iterator[Check]:
+    def checks(looks: list[actions.Look], role: Role) -> Iterator[Check]:
         for look in looks:
             label = subject(look)
             if isinstance(look, actions.AssertSession):
                 if session := sessions.get(look.session):
                     expect = _resolved(look.expect, book, session.plan)
-                    yield from judge_session(expect, session, graphs.get(session.graph))
+                    yield from judge_session(expect, session, graphs.get(session.graph), role)
                 else:
                     yield undecided(label, "pending", "the session was never started")
             elif seen := found.get((label, Terms().of(LAST_MOMENT, look))) or found.get(
                 (label, "")
             ):
-                for check in _look_checks(look, seen, label, book):
+                for check in _look_checks(look, seen, label, book, role):
                     # A look that found nothing has not shown that a `never` is kept.
                     yield check.model_copy(update={"status": "pending"}) if seen.problem else check
             else:
                 yield undecided(label, "pending", "the run did not look at this")
 
-    def decided(looks: list[actions.Look]) -> Iterator[Check]:
-        """A comparison with a value that no step had decides nothing."""
-        for check in checks(looks):
-            if isinstance(check.expected, str) and check.expected.startswith(STEP_VALUE):
-                name = check.expected.rpartition(":")[2]
-                check.status, check.reason = "pending", f"${name} has no value in this run"
-            yield check
-
     return [
         invariant_check(
             invariant.name,
-            decided(invariant.premise),
-            None if invariant.conclusion is None else decided(invariant.conclusion),
+            checks(invariant.premise, "premise"),
+            None if invariant.conclusion is None else checks(invariant.conclusion, "conclusion"),
         )
         for invariant in case.invariants
     ]
+
+
+class _BookWithStepValues(AddressBook):
+    """Also resolves `$STEP.KEY`, where the step's processes agree on one value."""
+
+    def __init__(self, book: AddressBook, sessions: list[SessionRecord]) -> None:
+        super().__init__(book.known, {})
+        self._values = {step_value(*where): texts for where, texts in step_values(sessions).items()}
+        self.entries |= {name: min(ts) for name, ts in self._values.items() if len(ts) == 1}
+
+    def resolve(self, value: Any, plan: str = "") -> Any:
+        resolved = super().resolve(value, plan)
+        for reference in (text for text in strings_in(resolved) if text.startswith(STEP_VALUE)):
+            unknown = Unknown(f"${reference.rpartition(':')[2]}")
+            count = len(self._values.get(reference, ()))
+            unknown.reason = f"{unknown} has {f'{count} values' if count > 1 else 'no value'}"
+            unknown.reason += " in this run"
+            return unknown
+        return resolved
 
 
 def undecided(label: str, status: Status, reason: str) -> Check:
@@ -206,6 +220,7 @@ def _look_checks(
     seen: Observation,
     label: str,
     book: AddressBook,
+    role: Role = "step",
 ) -> Iterator[Check]:
     is_state = isinstance(action, actions.AssertState)
     kind = (
@@ -217,10 +232,12 @@ def _look_checks(
             if isinstance(action, actions.AssertState)
             else action.count
         )
-        status: Status = "failed" if seen.problem else "pending"
+        # With a snapshot, the look came too early to tell anything.
+        status: Status = "failed" if seen.problem and not seen.snapshot else "pending"
         reason = seen.problem or "this network does not show the requests that rules make"
         yield from unjudged_checks(label, kind, asked, status, reason)
     elif isinstance(action, actions.AssertState):
+        value_checks = partial(chain_checks, is_premise=role == "premise")
         yield from value_checks(label, kind, _filled(action.value, book), seen.value["now"])
         label, change = f"change in {label}", _filled(action.change, book)
         before, now = exact_number(seen.value["before"]), exact_number(seen.value["now"])
@@ -230,8 +247,9 @@ def _look_checks(
         else:
             yield from value_checks(label, kind, change, str(int(now) - int(before)))
     else:
-        where = _filled(action.where, book)
-        yield from count_checks(f"count of {label}", kind, seen.value, where, action.count)
+        label, where = f"count of {label}", _filled(action.where, book)
+        count = _filled(action.count, book)
+        yield from count_checks(label, kind, seen.value, where, count, role != "step")
 
 
 def _filled(assertions: list[Assertion], book: AddressBook, plan: str = "") -> list[Assertion]:

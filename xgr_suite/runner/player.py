@@ -57,6 +57,8 @@ class Player:
         self._deployment = deployment
         self._book = book
         self._sent: list[Json] = []
+        self._queued: dict[str, list[int]] = {}
+        """By session: the processes that were started or woken since the clock last moved."""
         self.sessions: dict[str, StartedSession] = {}
         self.observations: list[Observation] = []
 
@@ -82,12 +84,24 @@ class Player:
                 found = self._move(action)
                 seen.value, seen.problem = found.value, self._book.annotate(found.problem)
                 derailed = move_status(action, seen) == "failed"
+            elif early := next(filter(self._is_queued, self._queued), None):
+                table = self.sessions[early].table(self._network)
+                seen.snapshot = snapshot(table, self._network.now())
+                seen.problem = f"{early} had yet to run; put {{expect: {early}}} before this"
             else:
                 seen.value, seen.problem = probe.look(action)
             seen.at = self._network.now()
             self.observations.append(seen)
         if self._case.invariants or self._case.forbid:
             self._look_at_the_end(probe)
+
+    def _is_queued(self, name: str) -> bool:
+        """Whether a process that was started or woken has not had its tick."""
+        live = self.sessions[name].table(self._network).live
+        return any(
+            n in live and live[n].status == "waiting" and not live[n].held
+            for n in self._queued[name]
+        )
 
     def _look_at_the_end(self, probe: probes.Probes) -> None:
         for session in self.sessions.values():
@@ -125,6 +139,8 @@ class Player:
                     sessions.kill_session(self._network, session.owner, session.key.session_id)
                 case actions.AdvanceTime():
                     self._network.pass_time(action.seconds)
+                    if action.seconds:
+                        self._queued.clear()
         except RefusedError as error:
             return _Found("refused", f"{error.message}. {error.remedy}".removesuffix(". "))
         return _Found("accepted")
@@ -150,6 +166,7 @@ class Player:
         )
         self._book.entries[references.session_id(action.session)] = str(key.session_id)
         self._book.entries[references.session_owner(action.session)] = key.owner
+        self._queued[action.session] = [1]
         return _Found("accepted")
 
     def _wait(self, action: actions.WaitForStep) -> _Found:
@@ -187,7 +204,10 @@ class Player:
         caller = self._signers.accounts[action.caller] if action.caller else session.owner
         # An agent's arguments are not resolved, or it could have a variable's value sent.
         payload = (arguments or {}) | self._book.resolve(action.payload, session.plan_key)
+        live = session.table(self._network).live
+        targets = [n for n, row in live.items() if row.step_id == action.step_id]
         if sessions.wake_step(self._network, caller, session.key, action.step_id, payload):
+            self._queued.setdefault(action.session, []).extend(targets)
             return _Found("accepted")
         state = state_of(session.table(self._network), self._network.now())
         return _Found("woke nobody", f"no process was waiting at {action.step_id}; {state}")
@@ -212,6 +232,7 @@ class Player:
             webhook = self._book.resolve(action.webhook)
             problem = hand_over(replace(action, command=command), webhook, facts, is_woken)
         if not problem:
+            self._queued[action.session] = [row.iteration for row in waiting]
             return _Found("accepted")
         trace = network.reasons(session.key).get(waiting[0].iteration, Reasons()).trace
         denials = [f"its wake-up {a.problem}" for a in trace.wake_ups_received] if trace else []
@@ -248,6 +269,7 @@ class Player:
         while not reached(table := session.table(network)):
             if not table.live or not network.advance(deadline):
                 return False
+            self._queued.clear()
         return True
 
 

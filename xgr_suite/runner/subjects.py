@@ -25,14 +25,15 @@ def agenda(case: ChainCase) -> Iterator[tuple[int, actions.Action, bool]]:
     for action in case.actions:
         yield moment, action, True
         moment += isinstance(action, actions.Move)
-    asserted = {a.session for a in case.actions if isinstance(a, actions.AssertSession)}
+    asserts = [action for action in case.actions if isinstance(action, actions.AssertSession)]
     for start in case.actions:
         if isinstance(start, actions.StartSession) and not start.refused:
             plan = case.plans[start.plan]
             look = actions.AssertSession(
                 place=plan.place, session=start.session, expect=plan.expect
             )
-            yield moment, look, start.session not in asserted
+            own = (a.expect for a in asserts if a.session == start.session)
+            yield moment, look, not any(plan.expect.is_empty or not e.is_empty for e in own)
 
 
 class Terms:

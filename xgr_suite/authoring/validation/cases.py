@@ -65,8 +65,7 @@ def _checks_something(action: actions.Action) -> bool:
         case actions.SendTransaction():
             return bool(action.reverts)
         case actions.AssertSession():
-            expect = action.expect
-            return bool(expect.step_ids or expect.final_statuses or expect.gas_assertions)
+            return not action.expect.is_empty
     return not isinstance(action, actions.AdvanceTime | actions.KillSession)
 
 
