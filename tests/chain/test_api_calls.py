@@ -24,10 +24,10 @@ def saved(result):
 
 def test_an_unmocked_call_is_not_sent_and_no_default_hides_that(project):
     with http_server(lambda _: OK) as server:
-        scenario = one_step(asking(f"{server.url}/rates"), mocks={"GET /rate": {}})
+        scenario = one_step(asking(f"{server.url}/rates"), mocks={"GET /fx/rate": {}})
         result = project.scenario(scenario)
         assert (result.status, server.seen) == ("error", [])
-        assert "nearest mock is GET /rate" in result.error.remedy
+        assert "nearest mock is GET /fx/rate" in result.error.remedy
         assert "--allow-host 127.0.0.1" in result.error.remedy
         assert saved(project.scenario(scenario, allow_hosts=["127.0.0.1"])) == [1]
 

@@ -197,9 +197,10 @@ def test_invariants_see_every_process_of_a_step(project):
     ]
     invariants = [entry | {"name": f"i{n}"} for n, (entry, _) in enumerate(verdicts)]
     graph = {"open": then("charge"), "charge": then("ship", otherwise=["charge"]), "ship": {}}
-    scenario = process(graph, {"charge": charge}, {"n": 1, "price": 1}, invariants=invariants)
+    rules = {"open": {"onValid": {"payload": {"n": 1, "price": 1}}}, "charge": charge}
+    scenario = process(graph, rules, invariants=invariants)
     checks = project.scenario(scenario).checks
-    assert [check.status for check in checks] == [status for _, status in verdicts], checks[0]
+    assert [check.status for check in checks] == [status for _, status in verdicts]
 
 
 def test_a_run_passes_nothing_by_accident(project):
