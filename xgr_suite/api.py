@@ -29,7 +29,6 @@ from xgr_suite.explore.model import (
 from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import require_outputs
 from xgr_suite.formats.cases import Plan
-from xgr_suite.formats.names import refuse_keys
 from xgr_suite.results import explain as explaining
 from xgr_suite.results.analysis import analyze
 from xgr_suite.results.comparison import compare
@@ -44,6 +43,7 @@ from xgr_suite.runner.operations import Operator
 from xgr_suite.runner.selection import Selection
 from xgr_suite.runner.suite import Run, select_cases
 from xgr_suite.runner.workers import can_fork
+from xgr_suite.secrets import refuse_keys
 from xgr_suite.settings import Settings, load_settings
 from xgr_suite.xdala.process import SessionKey
 

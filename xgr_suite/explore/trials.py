@@ -20,6 +20,7 @@ from xgr_suite.explore.variations import Improviser, varied
 from xgr_suite.formats.cases import ChainCase
 from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.chain_runner import ChainRunner
+from xgr_suite.runner.interfaces import review_signatures
 from xgr_suite.runner.judging import judge_invariants
 from xgr_suite.runner.player import Player
 from xgr_suite.xdala.session import Process
@@ -83,6 +84,7 @@ class Lab:
         self._opening = (key, list(self.book.entries.values()))
         deployment = self._network.open_case(*self._opening, self._surroundings, self._deploy)
         self.book.add_deployment(case, deployment)
+        review_signatures(case, runner.compiler)
         self.panels = {where: Panel(rule) for where, rule in subject.rules.items()}
         self.endpoints = find_endpoints(subject, self.book, self._surroundings.mocks)
         self.knobs = find_knobs(subject, self.book, self.endpoints, self.panels)

@@ -1,11 +1,9 @@
 """Every name in a case must mean something before anything is deployed."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from xgr_suite.checks.expectations import Assertion, SessionExpectation
-from xgr_suite.errors import BadInputError
 from xgr_suite.formats import references
 from xgr_suite.formats.actions import (
     Action,
@@ -25,20 +23,10 @@ from xgr_suite.formats.actions import (
 from xgr_suite.formats.cases import ChainCase, Plan
 from xgr_suite.formats.documents import Place
 from xgr_suite.formats.vacuity import refuse_vacuous_checks
+from xgr_suite.secrets import refuse_keys
 from xgr_suite.xdala.values import is_address
 
 ANYONE = "*"
-_PRIVATE_KEY = re.compile(r"[0-9a-fA-F]{64}")
-
-
-def refuse_keys(aliases: Iterable[str], place: Place | None = None) -> None:
-    """Aliases are printed and stored, so a private key pasted as one must go no further."""
-    if any(map(_PRIVATE_KEY.search, aliases)):
-        raise BadInputError(
-            "an alias looks like a private key",
-            place=str(place or ""),
-            remedy="Store the key with `xgr-suite signer import ALIAS`, and write that alias.",
-        )
 
 
 def signing_aliases(case: ChainCase) -> list[str]:

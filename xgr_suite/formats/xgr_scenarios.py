@@ -15,9 +15,9 @@ from xgr_suite.formats.actions import (
 )
 from xgr_suite.formats.cases import ChainCase, Plan
 from xgr_suite.formats.documents import Place, Repeats
-from xgr_suite.formats.names import refuse_keys
 from xgr_suite.formats.xgr_plans import PlanReader, start_payload
 from xgr_suite.records import Json, LenientRecord
+from xgr_suite.secrets import refuse_keys
 from xgr_suite.xdala.process import ProcessStatus
 
 

@@ -8,8 +8,8 @@ from typing import Any
 from xgr_suite.errors import suggest
 from xgr_suite.formats import references
 from xgr_suite.formats.documents import Place
-from xgr_suite.formats.names import refuse_keys
 from xgr_suite.records import Json
+from xgr_suite.secrets import refuse_keys
 from xgr_suite.xdala.payload import SECRET_PREFIX
 from xgr_suite.xdala.values import is_address, to_text
 

@@ -21,13 +21,14 @@ from xgr_suite.formats.cases import (
 )
 from xgr_suite.formats.documents import Place, Repeats, read_document
 from xgr_suite.formats.mocks import Reply, Route, read_routes
-from xgr_suite.formats.names import ANYONE, refuse_keys
+from xgr_suite.formats.names import ANYONE
 from xgr_suite.formats.yaml_blanks import refuse_blanks
 from xgr_suite.formats.yaml_invariants import add_search_terms, read_schedule
 from xgr_suite.formats.yaml_names import Names
 from xgr_suite.formats.yaml_steps import read_action, route_of
 from xgr_suite.formats.yaml_talks import read_talk
 from xgr_suite.records import Json
+from xgr_suite.secrets import refuse_keys
 from xgr_suite.settings import Settings
 from xgr_suite.xdala.values import is_address, to_text
 

@@ -5,7 +5,7 @@ another model.
 """
 
 from xgr_suite.secrets.masking import CUT, MASK, Masker, cut, masker_of
-from xgr_suite.secrets.policy import secrets_in, secrets_in_request, without_secrets
+from xgr_suite.secrets.policy import refuse_keys, secrets_in, secrets_in_request, without_secrets
 
 __all__ = [
     "CUT",
@@ -13,6 +13,7 @@ __all__ = [
     "Masker",
     "cut",
     "masker_of",
+    "refuse_keys",
     "secrets_in",
     "secrets_in_request",
     "without_secrets",

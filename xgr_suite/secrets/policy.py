@@ -6,13 +6,14 @@ each name has a level of suspicion, and the lower it is, the more the value must
 
 import base64
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
+from xgr_suite.errors import BadInputError
 from xgr_suite.xdala.payload import SECRET_PREFIX
 from xgr_suite.xdala.values import is_address
 
@@ -55,6 +56,7 @@ _SCHEME = re.compile(r"(?:Bearer|Basic|Token|Api-?Key) +", re.IGNORECASE)
 # What stands for a value: a rule's [input], a profile's {{key}}, a reference, an earlier mask.
 _PLACEHOLDER = re.compile(r"\[\w+\]|\{\{\w+\}\}|\$\{[\w:.-]+\}|\$\w+\.\w+:.*|\*+")
 
+_PRIVATE_KEY = re.compile(r"[0-9a-fA-F]{64}")
 _LOGIN = re.compile(r"""://([^\s/:@"']*)(?::([^\s/"']*))?@""")
 _PARAMETER = re.compile(r"""(?<![\w%.-])([\w%.-]{1,80})=(?!=)([^\s&#;"'<>]+)""")
 # As JSON, Python, YAML, HTTP, XML and prose give a name a value, under any number of escapes.
@@ -88,6 +90,16 @@ def secrets_in_request(url: str, headers: Mapping[str, Any], body: Any = None) -
 def without_secrets(data: Mapping[str, Any]) -> dict[str, Any]:
     """Leaves out each entry that holds a secret, for where a mask would be taken for the value."""
     return {name: value for name, value in data.items() if not any(secrets_in(value, name))}
+
+
+def refuse_keys(aliases: Iterable[str], place: object = "") -> None:
+    """Aliases are printed and stored, so a private key pasted as one must go no further."""
+    if any(map(_PRIVATE_KEY.search, aliases)):
+        raise BadInputError(
+            "an alias looks like a private key",
+            place=str(place),
+            remedy="Store the key with `xgr-suite signer import ALIAS`, and write that alias.",
+        )
 
 
 @lru_cache(maxsize=4096)

@@ -14,6 +14,7 @@ from xgr_suite.errors import BadInputError, SignerError
 from xgr_suite.file_kinds import FileKind
 from xgr_suite.files import read_bytes, read_text, write_text, writing
 from xgr_suite.records import Json
+from xgr_suite.secrets import refuse_keys
 from xgr_suite.signers.accounts import Account
 from xgr_suite.xdala.values import is_address
 
@@ -87,6 +88,7 @@ class Keystore:
         return self.exactly(alias, network) or self.exactly(alias, "")
 
     def exactly(self, alias: str, network: str) -> KeyFile | None:
+        refuse_keys([alias])
         # An alias comes from a test file, so it must not be able to name a path.
         for name in (f"{alias}.json", alias) if _NAME.fullmatch(alias) else ():
             if (path := self.folder / network / name).is_file():
@@ -102,6 +104,7 @@ class Keystore:
         return found
 
     def require_vacant(self, alias: str, network: str) -> None:
+        refuse_keys([alias])
         for kind, name in (("alias", alias), ("network name", network or "any")):
             if not _NAME.fullmatch(name):
                 remedy = "Use letters, digits, _, . and -, and start with a letter or digit."
