@@ -7,8 +7,8 @@ from xgr_suite.checks.expectations import Assertion, SessionExpectation, StepExp
 from xgr_suite.checks.operators import UNARY
 from xgr_suite.formats import references
 from xgr_suite.formats.actions import StartSession
+from xgr_suite.formats.amounts import coins_as_wei
 from xgr_suite.formats.cases import ChainCase
-from xgr_suite.formats.yaml_schema import coins_as_wei
 from xgr_suite.records import Json
 from xgr_suite.xdala.values import exact_number, is_number, to_text
 

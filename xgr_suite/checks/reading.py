@@ -43,7 +43,7 @@ _IN_A_NUMBER = re.compile(r"(?<=\d)[,.' ()/-]{1,2}(?=\d)|[()]")
 _SPACE = re.compile(r"(?<=\d)(?P<before_percent>\s+(?=%))|(?<=\d)(?P<new_line>\s*\n\s*)(?=\d)")
 _LONGEST_NUMBER = 120
 # A Chinese or Japanese sign counts as a word. The other unspaced scripts take about three for one.
-_WORD = re.compile(
+_WORD = (  # slow to compile, and few runs count words
     f"[\u3040-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]|[{UNSPACED}]{{1,3}}"
     f"|[^\\s{UNSPACED}\u200b\u2014\u3001\u3002\uff0c]+"
 )
@@ -157,4 +157,4 @@ def _stands_in(part: str, text: str) -> bool:
 
 
 def count_words(text: str) -> int:
-    return len(_WORD.findall(_RUN_ON.sub(" ", text)))
+    return len(re.findall(_WORD, _RUN_ON.sub(" ", text)))

@@ -50,7 +50,7 @@ Executors = Annotated[
 
 def seconds_of(duration: str) -> int:
     from xgr_suite.errors import BadInputError
-    from xgr_suite.formats.yaml_schema import milliseconds
+    from xgr_suite.formats.amounts import milliseconds
 
     try:
         return -(-milliseconds(duration) // 1000)

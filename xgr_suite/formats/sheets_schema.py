@@ -38,7 +38,7 @@ Runs: TypeAlias = Annotated[int, Field(ge=1, le=MAX_RUNS), _NUMBER]
 Limit: TypeAlias = Annotated[int, Field(ge=1), _NUMBER]
 
 
-class Part(StrictRecord, use_attribute_docstrings=True, validate_by_name=False):
+class Part(StrictRecord, validate_by_name=False):
     pass
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from xgr_suite.checks.expectations import Assertion
 from xgr_suite.checks.operators import UNARY, operator_named
+from xgr_suite.formats.amounts import coins_as_wei
 from xgr_suite.formats.documents import Place
-from xgr_suite.formats.yaml_schema import coins_as_wei
 from xgr_suite.records import UnknownNameError
 
 

@@ -10,7 +10,7 @@ from xgr_suite.authoring.drafts import Drafts
 from xgr_suite.authoring.loading import chain_cases
 from xgr_suite.authoring.starters import starters
 from xgr_suite.errors import BadInputError
-from xgr_suite.formats.yaml_schema import milliseconds
+from xgr_suite.formats.amounts import milliseconds
 from xgr_suite.records import Json, StrictRecord
 from xgr_suite.runner.signer_report import SignerRow, needed_signers
 from xgr_suite.settings import LOCAL_NETWORK
