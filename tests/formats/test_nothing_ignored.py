@@ -106,7 +106,7 @@ def test_what_is_left_out_is_named_and_strict_sees_it(project, name, content):
     assert (command("validate", "t").code, command("validate", "--strict", "t").code) == (0, 1)
 
 
-def test_unrelated_files_break_nothing_and_take_one_line(project):
+def test_unrelated_files_break_nothing_and_take_two_lines(project):
     put("t/ok.csv", SUITE)
     for encoding in ("cp1251", "shift-jis", "utf-16", "utf-32"):
         put(f"t/{encoding}.csv", 'id;title;title\n1;"Иван\n'.encode(encoding))
@@ -128,8 +128,9 @@ def test_unrelated_files_break_nothing_and_take_one_line(project):
     os.mkfifo("t/pipe.csv")
     Path("t/loop.json").symlink_to("loop.json")
     Path("t/here").symlink_to(".")
-    [case], [notice] = load()
-    assert case.title == "Hi" and "and 2 more: left out" in notice
+    [case], [tables, unparsed] = load()
+    assert case.title == "Hi" and "and 2 more: left out" in tables
+    assert "solidity-files-cache.json" in unparsed
     assert command("validate", "--strict", "t").code == 0
 
 

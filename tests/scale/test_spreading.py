@@ -86,9 +86,9 @@ def test_no_stored_key_is_packed_for_a_cluster(project, monkeypatch):
     cases = select_cases([project.write("t.json", plans)], load_settings())
     with ExitStack() as resources:
         runner = open_chain(cases, load_settings(), NetworkChoice(), None, resources)
-    assert [cluster.holds_no_stored_key(case, runner.signers) for case in cases] == [False, True]
+    assert [cluster.holds_no_secret(case, runner) for case in cases] == [False, True]
     assert bytes.fromhex(secret) in pickle.dumps(workers.Job.of(runner))
-    assert bytes.fromhex(secret) not in pickle.dumps(cluster._portable(runner))
+    assert bytes.fromhex(secret) not in pickle.dumps(cluster._portable(runner, cases[1:]))
 
 
 @pytest.fixture

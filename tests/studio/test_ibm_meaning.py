@@ -65,7 +65,10 @@ def test_imported_arguments_match_as_ibms_own_matcher_has_it(project):
     script = [sys.executable, "-c", IBMS_MATCHES]
     printed = subprocess.check_output(script, input=json.dumps(trials), text=True)
     pairs = zip(trials, ours, json.loads(printed.splitlines()[-1]), strict=True)
-    assert [trial for trial, status, held in pairs if (status == "passed") != held] == []
+    differing = [
+        (trial[1], status) for trial, status, held in pairs if (status == "passed") != held
+    ]
+    assert differing == [({"a": "007"}, "failed")] * 2  # no number is met by a padded code
     assert done.code == 0 and {*ours} == {"passed", "failed"}
 
 

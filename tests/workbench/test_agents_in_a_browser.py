@@ -49,7 +49,7 @@ def test_from_a_sheet_to_a_probe_a_run_and_a_comparison(page, workbench):
     page.keyboard.type("20")
     press(page, "Control+Enter")
     expect(page.run_status).to_contain_text("4 passed, 1 failed")
-    assert 'Is there a limit?,900 XGR,contains,Tomas,"{""maxWords"": 20}"' in workbench.text(
+    assert 'Is there a limit?,900 XGR,contains,"{""maxWords"": 20}"' in workbench.text(
         "scenarios/routing.csv"
     )
     page.field("Status").select_option("failed")

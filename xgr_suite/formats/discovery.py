@@ -87,9 +87,10 @@ def load_files(
     sources: list[tuple[Place | Path | BrokenCase, bool]] = []
     bundles: list[Bundle] = []
     no_suites: list[Path] = []
+    unreadable: list[Path] = []
     for file, is_named in files:
         try:
-            opened = _named(file) if is_named else _found(file, notify, no_suites)
+            opened = _named(file) if is_named else _found(file, notify, no_suites, unreadable)
             if is_named and isinstance(opened, Place) and is_bundle(opened.data):
                 bundles += read_bundles(opened)
             sources += [(opened, is_named)] if opened else []
@@ -111,9 +112,13 @@ def load_files(
             cases += _numbered(suite_cases(source, settings, notify))
         elif not (has_starts and is_bundle(source.data)):
             cases += _numbered(_cases_in(source, is_named, bundles, settings, notify))
-    if no_suites:
-        place = listed([str(file) for file in no_suites], 3)
-        notify(Notice(place, "left out, since no input column was found", is_warning=False))
+    for left_out, why in (
+        (no_suites, "no input column was found"),
+        (unreadable, "it does not parse, and looks like no test"),
+    ):
+        if left_out:
+            place = listed([str(file) for file in left_out], 3)
+            notify(Notice(place, f"left out, since {why}", is_warning=False))
     note_secrets(cases, settings)
     return cases
 
@@ -126,13 +131,15 @@ def _named(file: Path) -> Place | Path:
     return file if file.suffix.lower() in TABLE_SUFFIXES else read_document(file)
 
 
-def _found(file: Path, notify: Notify, no_suites: list[Path]) -> Place | Path | None:
+def _found(
+    file: Path, notify: Notify, no_suites: list[Path], unreadable: list[Path]
+) -> Place | Path | None:
     suffix = file.suffix.lower()
     if not file.is_file():
         why = "it may not be listed" if file.is_dir() else "it is a link to nothing"
         notify(Notice(str(file), f"left out, since {why}", "Repair it, or remove it."))
     elif suffix in _DOCUMENT_SUFFIXES:
-        return sniffing.read_found(file)
+        return sniffing.read_found(file, unreadable.append)
     elif remedy := TEXT_REMEDIES.get(suffix):
         with suppress(BadInputError):  # most such files are no tests, so none is an error
             if holds_rows(file):

@@ -1,7 +1,7 @@
 """Whether a JSON or YAML file that was only found in a folder is meant as one of our tests."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -21,20 +21,26 @@ _SHEET_NAME = re.compile(r"\.(csv|tsv|xls[xm])\b", re.IGNORECASE)
 # Pipelines and API tests have `steps` too, but none of these in them.
 _OWN_VERBS = {"start", "wake", "talk", "backend", "advance", "expect", "balance"}
 _OWN_KEYS = {"contracts", "actors", "mockFiles", "invariants"}
+_OPENING_KEYS = {"title", "description", "tags", "agent", "kind", "version"}
 _CHECK_KEYS = {"expected", "expect"}
 _SAYING_KEYS = {"input", "turns"}
 
 
-def read_found(path: Path) -> Place | None:
-    """None if it is plainly no test, bundle or mock file. Only one of those can be an error."""
+def read_found(path: Path, on_unparsed: Callable[[Path], None] = lambda _: None) -> Place | None:
+    """None if it is plainly no test, bundle or mock file. Only one of those can be an error.
+
+    Another file that does not parse goes to `on_unparsed`.
+    """
     text = opening_text(path, _SNIFFED_BYTES)
     if output_kind(text) or (len(text) > _ALWAYS_PARSED_BYTES and not _resembles_ours(text)):
         return None
     try:
         document = read_document(path)
     except BadInputError:
-        if _resembles_ours(text):
+        # A test that was cut short may end before the keys that tell.
+        if _resembles_ours(text) or (text.strip() and set(_KEY.findall(text)) <= _OPENING_KEYS):
             raise
+        on_unparsed(path)
         return None
     if isinstance(document.data, str) and _resembles_ours(text):  # YAML takes much for mere text
         raise document.error("this is text, with no keys", "Put `: ` after each key.")
@@ -139,5 +145,5 @@ def why_not_run(data: Any) -> tuple[str, str] | None:
     if {"title", "steps"} <= keys:
         return "it has no `bundles`", "If it is a scenario, name the bundles that it runs."
     if "starting_sentence" in keys:
-        return "it is a test case of IBM's", "Convert it with: xgr-suite agent import"
+        return "it is a test case of IBM's", "Convert it with: xgr-suite agent ibm import"
     return None

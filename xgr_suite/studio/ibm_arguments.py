@@ -61,6 +61,8 @@ def _escaped(text: str) -> str:
 
 
 def _scalar(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"0\d+", value):  # a code, but a number to IBM
+        return {"regex": rf"/^0*{int(value)}(\.0+)?$/"}
     if isinstance(value := _as_number(value), int | float):
         return value
     return {"regex": f"/^{_escaped(to_text(value))}$/i"}
