@@ -130,7 +130,7 @@ def test_unrelated_files_break_nothing_and_take_two_lines(project):
     Path("t/here").symlink_to(".")
     [case], [tables, unparsed] = load()
     assert case.title == "Hi" and "and 2 more: left out" in tables
-    assert "solidity-files-cache.json" in unparsed
+    assert "tsconfig.json and 1 more: left out" in unparsed
     assert command("validate", "--strict", "t").code == 0
 
 

@@ -4,31 +4,27 @@ import asyncio
 import os
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from xgr_suite.agents.dialogs import Speaker
-from xgr_suite.agents.judge import ask
 from xgr_suite.agents.sandbox import Sandbox
 from xgr_suite.agents.transport import Chat, Transport, understood
-from xgr_suite.agents.wire import AgentError, Wire
+from xgr_suite.agents.wire import AgentError, Wire, together
 from xgr_suite.checks.conversation_evidence import (
     Conversation,
     ConversationEvidence,
-    Ruling,
     Turn,
     tokens_in,
 )
 from xgr_suite.checks.conversation_expectations import Dialog
-from xgr_suite.checks.conversation_questions import Question, questions
+from xgr_suite.checks.conversation_questions import questions
 from xgr_suite.checks.conversation_text import shown_in
 from xgr_suite.checks.masked import is_hidden
 from xgr_suite.errors import BadInputError
-from xgr_suite.formats import references
 from xgr_suite.formats.actions import Converse
 from xgr_suite.formats.cases import Case, ChainCase, ConversationCase
 from xgr_suite.formats.documents import Place
@@ -42,6 +38,7 @@ from xgr_suite.runner.agent_options import AgentOptions, Traffic, dialogs, talks
 from xgr_suite.runner.agent_verdicts import conclude_row
 from xgr_suite.runner.blanks import blank_result
 from xgr_suite.runner.fingerprints import READ_FILE, Fingerprints
+from xgr_suite.runner.rulings import Rulings
 from xgr_suite.runner.secrecy import masked, secrets_of_evidence
 from xgr_suite.secrets import masker_of, secrets_in
 from xgr_suite.settings import Settings
@@ -61,9 +58,8 @@ class AgentRunner:
         self._variables, self._root = settings.variables, settings.root.resolve()
         self._learnt: deque[str] = deque(maxlen=_SECRETS_REMEMBERED)
         self._cast = Cast(settings, password_file)
-        self._judge_id = ""
-        if settings.sheets.judge and not options.capture:
-            self._judge_id = Fingerprints(settings, options).profile(settings.sheets.judge)
+        judge = "" if options.capture else settings.sheets.judge
+        self._rulings = Rulings(self._cast, Fingerprints(settings, options).profile(judge))
         self._agents: dict[str, Transport] = {}
         """By the name that the test gives, which the run's options may override."""
         self._listed: dict[Transport, tuple[list[str], bool]] = {}
@@ -135,7 +131,7 @@ class AgentRunner:
 
         is_idle = any(turn.human_delay_ms for _, case in cases for turn in case.dialog.turns)
         workers = self._limit * (_IDLE_ROWS_A_SLOT if is_idle else 1)
-        self._on_wire(lambda wire: _all(work(wire) for _ in range(workers)))
+        self._on_wire(lambda wire: together(work(wire) for _ in range(workers)))
 
     def one(self, case: ConversationCase) -> CaseResult:
         return self._on_wire(lambda wire: self._row(case, wire))
@@ -175,18 +171,20 @@ class AgentRunner:
             if stored.conversation
             for dialog in _as_spoken(case, stored, self._variables)
             for attempt in stored.conversation.attempts
-            if self._unanswered(dialog, attempt) and not is_hidden(shown_in(attempt.turns))
+            if self._rulings.unanswered(dialog, attempt) and not is_hidden(shown_in(attempt.turns))
         ]
 
         async def work(wire: Wire) -> None:
             while waiting:
-                await self._ask_judge(wire, *waiting.pop())
+                await self._rulings.obtain(wire, *waiting.pop())
 
         self._cast.engage((entry[2].agent for entry in waiting), bool(waiting), simulator=False)
         if self._cast.judge:
-            asked = sum(len(self._unanswered(dialog, attempt)) for dialog, attempt, _ in waiting)
+            asked = sum(
+                len(self._rulings.unanswered(dialog, attempt)) for dialog, attempt, _ in waiting
+            )
             confirm(Traffic(conversations=len(waiting), judge=asked))
-            self._on_wire(lambda wire: _all(work(wire) for _ in range(self._limit)))
+            self._on_wire(lambda wire: together(work(wire) for _ in range(self._limit)))
 
     def _on_wire(self, job: Callable[[Wire], Awaitable[_T]]) -> _T:
         async def main() -> _T:
@@ -231,7 +229,7 @@ class AgentRunner:
             await (
                 thread(1)
                 if trials.threads == 1
-                else _all(map(thread, range(1, trials.threads + 1)))
+                else together(map(thread, range(1, trials.threads + 1)))
             )
             evidence.attempts.sort(key=lambda attempt: (attempt.thread, attempt.request))
             conclude_row(result, case, evidence)
@@ -271,46 +269,15 @@ class AgentRunner:
         attempt = await speaker.converse(dialog, chat)
         if any(question.needs_instructions for question in questions(dialog)):
             evidence.instructions = agent.instructions
-        await self._ask_judge(wire, dialog, attempt, evidence)
+        await self._rulings.obtain(wire, dialog, attempt, evidence)
         booked = sum(t.agent_ms + t.queue_ms + t.human_delay_ms for t in attempt.turns)
         own = max(0, (time.perf_counter() - started) * 1000 - booked)
         evidence.harness_ms = round(evidence.harness_ms + own, 2)
         evidence.attempts.append(attempt)
         return attempt
 
-    async def _ask_judge(
-        self, wire: Wire, dialog: Dialog, attempt: Conversation, evidence: ConversationEvidence
-    ) -> None:
-        if not (judge := self._cast.judge) or not (asked := self._unanswered(dialog, attempt)):
-            return
-        withhold = self._cast.withholder(secrets_in(dialog.context), attempt.turns)
-        turns, instructions = withhold.value([attempt.turns, evidence.instructions])
-        shown = [references.map_strings(question, withhold.text) for question in asked]
-        context = withhold.value(dict(dialog.context))
-        rulings = await _all(
-            ask(judge, wire, replace(q, context=context), turns, instructions) for q in shown
-        )
-        for question, ruling in zip(asked, rulings, strict=True):
-            ruling.question, ruling.judge = question.key(attempt.turns), self._judge_id
-        attempt.rulings = [*self._standing(attempt), *rulings]
-        evidence.judge = judge.info.model or judge.info.version or judge.info.name
-
     def _withheld(self, dialog: Dialog, turns: list[Turn]) -> set[str]:
         return set(self._cast.withholder(secrets_in([dialog.context, dialog.goal]), turns).secrets)
-
-    def _standing(self, attempt: Conversation) -> list[Ruling]:
-        """The answers that need not be asked for again: verdicts, and of this very judge."""
-        return [r for r in attempt.rulings if r.score is not None and r.judge == self._judge_id]
-
-    def _unanswered(self, dialog: Dialog, attempt: Conversation) -> list[Question]:
-        turns = attempt.turns
-        if turns[-1].error:
-            return []
-        # A conversation that broke off has failed, but its rules must still have held.
-        is_whole = len(turns) >= len(dialog.turns)
-        asked = {q.key(turns): q for q in questions(dialog) if is_whole or q.kind != "semantic"}
-        answered = {ruling.question for ruling in self._standing(attempt)}
-        return [question for key, question in asked.items() if key not in answered]
 
 
 def _as_spoken(case: Case, stored: CaseResult, variables: dict[str, str]) -> list[Dialog]:
@@ -329,13 +296,3 @@ def _sized_up(agent: Transport, case: ConversationCase) -> ConversationEvidence:
         tool_count=None if tools is None else len(tools),
         opening_tokens=tokens_in(agent.instructions, schemas, case.dialog.context),
     )
-
-
-async def _all(jobs: Iterable[Coroutine[Any, Any, _T]]) -> list[_T]:
-    """Like a task group, but a failure comes out as itself."""
-    tasks = [asyncio.create_task(job) for job in jobs]
-    try:
-        return await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
