@@ -103,14 +103,14 @@ def kind_of(file: BinaryIO, suffix: str) -> FileKind:
         with suppress(zlib.error):
             opening = zlib.decompressobj(wbits=31).decompress(opening, _OPENING_BYTES)
     is_workbook = opening.startswith(b"PK\x03\x04")
-    for text in _header_rows(file) if is_workbook else [opening.decode("utf-8-sig", "replace")]:
+    for text in header_rows(file) if is_workbook else [opening.decode("utf-8-sig", "replace")]:
         for kind, mark in _MARKS.items():
             if re.search(mark, text, re.MULTILINE | re.DOTALL):
                 return kind
     return _BY_SUFFIX.get(suffix.lower(), FileKind.OTHER)
 
 
-def _header_rows(file: BinaryIO) -> list[str]:
+def header_rows(file: BinaryIO) -> list[str]:
     """The first row of each sheet, as a line of CSV. Only our own workbooks spell it out there."""
     import zipfile
 

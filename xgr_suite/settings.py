@@ -1,12 +1,13 @@
 """`xgr-suite.toml`: optional project settings, found in the current folder or above it."""
 
 import os
+import re
 import tomllib
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AwareDatetime, Field, StringConstraints, ValidationError
+from pydantic import AfterValidator, AwareDatetime, Field, StringConstraints, ValidationError
 
 from xgr_suite.errors import BadInputError
 from xgr_suite.files import read_text
@@ -35,12 +36,19 @@ class SoliditySettings(Section):
     remappings: list[str] = []
 
 
+def _no_key(name: str) -> str:
+    """The name is printed wherever the variable is missing."""
+    if re.search(r"(?=[A-Za-z]*\d)[A-Za-z\d]{16}", name) and name not in os.environ:
+        raise ValueError("this looks like a key; give the name of the variable that holds it")
+    return name
+
+
 class AgentProfile(Section):
     """How to reach an agent or a judge. It holds no key, so the file can be committed."""
 
     kind: Literal["openai", "watsonx", "a2a", "http", "python"]
     url: str = ""
-    key_env: str = ""
+    key_env: Annotated[str, AfterValidator(_no_key)] = ""
     """The environment variable with the key. Without it, the keystore is asked."""
     headers: dict[str, str] = {}
     version: str = ""

@@ -103,7 +103,8 @@ def test_no_allowance_forgives_a_rule_or_a_tool_ban(project, allowance, terms, b
     rate = () if allowance else ("--min-pass-rate", 50)
     with chat_server(model) as agent:
         done = run(suite(project, *rows, sandbox=STUBS, **terms), *agent.as_agent, *rate)
-    assert done.code == int(not is_forgiven), done.output
+    # A known failure excuses no ban that stands beside another check.
+    assert done.code == int(not is_forgiven or "expectedFailure" in allowance), done.output
 
 
 def test_names_in_a_talk_step_reach_the_agent_and_the_checks_as_values(project):

@@ -130,8 +130,8 @@ def test_key_files_as_other_tools_write_them(tmp_path):
         KeyFile("k", tmp_path / "k").unlock("pw")
 
 
-@pytest.mark.parametrize("command", ["new", "import", "remove"])
+@pytest.mark.parametrize("command", ["new", "import", "import al", "import al --from"])
 def test_a_key_that_is_pasted_as_an_alias_is_neither_shown_nor_stored(project, command):
-    done = project.cli("signer", command, KEY, **with_password("x"))
+    done = project.cli("signer", *command.split(), KEY, **with_password("x"))
     assert (done.returncode, "looks like a private key" in done.stderr) == (2, True)
     assert KEY[2:] not in done.stdout + done.stderr and not Path("signers").exists()

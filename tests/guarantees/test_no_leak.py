@@ -228,11 +228,36 @@ def test_masking_takes_any_text(secret, text):
         f'curl -H "X-Api-Key: {CORE}" x',
         f"user: a\npassword: {CORE}",
         f"<login><password>{CORE}</password></login>",
-        f"My password is {CORE}.",
+        *(
+            form.replace("S", CORE)
+            for form in (
+                *("My password is S.", "Your password is: S", "password => S", "db_pass=S"),
+                *("**Password:** S", "**Password**: `S`", "- *API key*: **S**", "| pin | S |"),
+                *("<b>Password:</b> S", '<w:Password Type="x">S</w:Password>', "Password:\nS"),
+                *("password: |\n  S", '{"api_key":\n "S"}', "Cookie: theme=dark; sid=S"),
+                *("{&quot;pwd&quot;:&quot;S&quot;}", '<input name="password" value="S">'),
+                *("curl -u admin:S x", "psql --password S"),
+            )
+        ),
+        {f"__secretTok:{CORE}": None},
     ],
 )
 def test_a_secret_is_found_however_a_tool_writes_it_out(holder):
     assert CORE in secrets_in(holder)
+
+
+def test_a_password_is_found_whole_and_a_sentence_is_none():
+    assert list(secrets_in("Password: Xk2;9fjq7Ls, user: a")) == ["Xk2;9fjq7Ls"]
+    assert not any(secrets_in("**Password:** required.\nYour PIN is: unchanged | token | USDC |"))
+
+
+def test_a_pin_is_kept_from_the_judge(project):
+    row = {"input": "My pin is 6148", "context": {"cardPin": 6148, "cvv": "737"}}
+    row["expect"] = {"semantic": {"criteria": ["It is polite."]}}
+    with chat_server(lambda _: "Yes") as judge:
+        run(suite(project, row), "--agent", "example", *judge.as_judge)
+        asked = json.dumps([request.json["messages"][1:] for request in judge.seen])
+    assert "My pin is" in asked and not re.search(r"\b(6148|737)\b", asked)
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ class TaskReader:
         self._seen[_key(result, last)] = True
         self._read(result, {})
         made = "\n".join(filter(None, (self._fresh(key) for key in self._artifacts)))
-        said = self._text(last.get("parts"), "\n")
+        said = "" if _is_the_users(last) else self._text(last.get("parts"), "\n")
         self._seen |= self._artifacts
         # A paused task's question belongs with what it has made so far.
         texts = [said, made] if state == "completed" else ["\n".join(filter(None, (made, said)))]
@@ -60,8 +60,7 @@ class TaskReader:
         ids = [message.get("messageId") for message in history]
         since = ids.index(self._message_id) if self._message_id in ids else 0
         for message in (*history[since:], status):
-            is_users = str(message.get("role")).lower().endswith("user")
-            if not is_users and (key := _key(task, message)) not in self._seen:
+            if not _is_the_users(message) and (key := _key(task, message)) not in self._seen:
                 self._seen[key] = True
                 text = self._text(message.get("parts"), "\n", is_note=True)
                 self._texts.append(Shown(text, is_note=True))
@@ -94,6 +93,10 @@ class TaskReader:
                 note_flaw(self._turn, not_understood(part.get("kind")))
         self._texts.append(Shown("\n".join(data), is_note=is_note))
         return between.join(texts)
+
+
+def _is_the_users(message: Json) -> bool:
+    return str(message.get("role")).lower().endswith("user")
 
 
 def _status_message(task: Json) -> Json:

@@ -21,6 +21,7 @@ _FLAWS = {
     **dict.fromkeys(["length", "max_tokens", "model_length"], _CUT_OFF),
     "content_filter": "it was stopped by a content filter",
 }
+_UNPARSED_CALL = re.compile(r"^(?:<tool_call>|\[TOOL_CALLS\]|<function=)", re.MULTILINE)
 _OBJECT_START = re.compile(r'\{\s*"')
 
 
@@ -72,8 +73,12 @@ def completion_in(response: Response) -> Completion:
     for medium in ("audio", "images"):
         if message.get(medium):
             note_flaw(notes, not_understood(medium))
+    text = "\n".join(filter(None, texts))
+    meant_to_call = reason in ("tool_calls", "tool_use") or _UNPARSED_CALL.search(text)
+    if meant_to_call and not (message.get("tool_calls") or message.get("function_call")):
+        note_flaw(notes, "the model made a tool call that its server did not pass on")
     model = served if isinstance(served := answer.get("model"), str) else ""
-    return Completion(message, model, reason, "\n".join(filter(None, texts)), notes.flaw)
+    return Completion(message, model, reason, text, notes.flaw)
 
 
 def _regular(call: Json, spare_id: str) -> Json:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 _MOST_OF_A_FOLDER = 8
+_READING = ("open", "os.listdir", "os.scandir", "sqlite3.connect")
 _INSTALLED = {"site-packages", "dist-packages", "node_modules", ".git"}
 _noting: ContextVar["FilesRead | None"] = ContextVar("noting", default=None)
 
@@ -70,7 +71,7 @@ def _listen() -> None:
     """A hook cannot be taken away again, so there is one, and it is idle outside an agent."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in ("open", "os.listdir", "os.scandir") and (files := _noting.get()):
+        if event in _READING and (files := _noting.get()):
             files.note(event, arguments)
 
     sys.addaudithook(hook)

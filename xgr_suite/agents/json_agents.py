@@ -15,7 +15,7 @@ from contextvars import copy_context
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic_core import from_json, to_json
 
@@ -40,6 +40,7 @@ from xgr_suite.records import Json
 from xgr_suite.settings import AgentProfile
 from xgr_suite.xdala.values import to_text
 
+_R = TypeVar("_R", Source, Option)
 PLACEHOLDERS = ("message", "messages", "session", "context", "key")
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
@@ -52,12 +53,15 @@ def read_answer(answer: Any, paths: Mapping[str, str], chat: Chat, turn: Turn) -
     for name in ("asides", "tools", "options"):
         if lists := [_listed(value) for value in parts.every(name) if value is not None]:
             found[name] = [entry for entries in lists for entry in entries]
+    bubbles = parts.every("reply")
+    if "reply" not in found and bubbles:  # the bubble at the path has none, as with a picture
+        found["reply"] = bubbles[-1]
     if "reply" not in found:
         parts.refuse_error()
         keys = f"; it has {', '.join(list(answer)[:12])}" if isinstance(answer, dict) else ""
         remedy = "Say where the text is, under `fields.reply` in the profile."
         raise AgentError(f"the answer has no {paths.get('reply', 'reply')!r}{keys}", remedy=remedy)
-    if found["reply"] in (bubbles := parts.every("reply")):
+    if found["reply"] in bubbles:
         bubbles.remove(found["reply"])
     texts = [*found.get("asides", ()), *bubbles, found["reply"]]
     show(turn, [Shown(_text(text, turn)) for text in texts])
@@ -68,7 +72,7 @@ def read_answer(answer: Any, paths: Mapping[str, str], chat: Chat, turn: Turn) -
         turn.tools = turn.tools or None
     if found.get("sources") is not None:
         turn.sources = [_record(Source, "title", entry) for entry in _listed(found["sources"])]
-    turn.options = [_record(Option, "label", entry) for entry in _listed(found.get("options"))]
+    turn.options = [_option(entry) for entry in _listed(found.get("options"))]
     turn.agent = str(found.get("agent") or handed_to(turn))
     turn.context, turn.trace = _object(found.get("context")), _object(found.get("trace"))
     if found.get("session"):
@@ -85,6 +89,8 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _text(value: Any, turn: Turn) -> str:
+    if value in ([], {}):
+        return ""
     is_content = isinstance(value, list) and any(map(is_thinking, value))
     return text_of(value, turn) if is_content or value is None else to_text(value)
 
@@ -93,15 +99,23 @@ def _object(value: Any) -> Json | None:
     return value if value is None or isinstance(value, dict) else {"value": value}
 
 
-def _record(model: Any, main: str, entry: Any) -> Any:
+def _record(model: type[_R], main: str, entry: Any) -> _R:
     entry = entry if isinstance(entry, dict) else {main: entry}
     return model.model_validate({key: to_text(v) for key, v in entry.items() if v is not None})
+
+
+def _option(entry: Any) -> Option:
+    if isinstance(entry, dict):  # as Rasa, Messenger and Slack name a button's parts
+        label = entry.get("title") or entry.get("text")
+        entry = {"label": label, "value": entry.get("payload")} | entry
+    return _record(Option, "label", entry)
 
 
 def _call(entry: Any) -> ToolCall:
     entry = {"name": entry} if isinstance(entry, str) else entry
     entry = entry | (entry.get("function") or entry.get("function_call") or {})
-    arguments, result = entry.get("arguments", entry.get("args")), decoded(entry.get("result"))
+    arguments = entry.get("arguments", entry.get("args"))
+    result = decoded(entry.get("result", entry.get("output")))
     error = failure_of(entry, result)
     call = ToolCall(name=entry["name"], arguments=decoded(arguments), result=result, error=error)
     return refuse_broken_json(call)

@@ -53,12 +53,12 @@ class Parts:
 
     def refuse_error(self) -> None:
         """A service may answer 200 with its error, and some text to fall back on."""
-        for key in ("error", "errors") if isinstance(self._answer, dict) else ():
-            error = self._answer.get(key)
-            is_set = any(error.values()) if isinstance(error, dict) else error
-            if is_set and all(self._keys(part)[:1] != [key] for part in self._paths):
-                remedy = f'To check such answers instead, set `fields.trace = "{key}"`.'
-                raise AgentError(f"the agent reports an error: {error_text(error)}", remedy=remedy)
+        mapped = {key for part in self._paths for key in self._keys(part)[:1]}
+        for message in self._answer if isinstance(self._answer, list) else [self._answer]:
+            for key, error in _errors_in(message):
+                if key not in mapped:
+                    remedy = f'To check such answers instead, set `fields.trace = "{key}"`.'
+                    raise AgentError(f"the agent reports an error: {error}", remedy=remedy)
 
     def refuse_misspelt(self) -> None:
         """A part may be absent from an answer, but not beside a key that is one slip away."""
@@ -73,6 +73,16 @@ class Parts:
                 if part in _UNDER_BANS:
                     remedy += f' If the agent has no {part}, set that to "".'
                 raise AgentError(f"the answer has no {left[0]!r}, but {near!r}", remedy=remedy)
+
+
+def _errors_in(message: Any) -> Iterator[tuple[str, str]]:
+    for key, value in message.items() if isinstance(message, dict) else ():
+        if key in ("error", "errors") and (
+            any(value.values()) if isinstance(value, dict) else value
+        ):
+            yield key, error_text(value)
+        elif (key == "success" and value is False) or (key == "status" and value == "error"):
+            yield key, f"its `{key}` says so"
 
 
 def _each(value: Any, keys: Sequence[str]) -> Iterator[Any]:

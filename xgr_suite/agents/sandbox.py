@@ -1,6 +1,6 @@
 """Answers a model's tool calls from stubs, so that no real tool is touched."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +8,7 @@ from pydantic_core import to_json
 
 from xgr_suite.checks.conversation_evidence import ToolCall
 from xgr_suite.errors import suggest
+from xgr_suite.formats.parameters import misfit_of
 from xgr_suite.formats.sheets_tools import Fault, StubTool
 from xgr_suite.records import Json
 
@@ -31,8 +32,8 @@ class Sandbox:
         if not isinstance(arguments, dict):
             call.refuse(NO_OBJECT)
             return call
-        if missing := list(_missing(tool.parameters, arguments)):
-            call.refuse(f"a required argument is missing: {', '.join(missing)}")
+        if misfit := misfit_of(tool.parameters, arguments):
+            call.refuse(misfit)
             return call
         fitting = (case for case in tool.cases if all(a.holds_for(arguments) for a in case.when))
         case = next(fitting, None)
@@ -46,18 +47,6 @@ class Sandbox:
             call.error = case.error or (effect(arguments) if effect else "")
             call.result = None if call.error else damaged(case.output, fault)
         return call
-
-
-def _missing(schema: Any, value: Any) -> Iterator[str]:
-    """The dotted names that a JSON schema requires and `value` lacks."""
-    if isinstance(schema, dict) and isinstance(value, dict):
-        required, inner = schema.get("required"), schema.get("properties")
-        if isinstance(required, list):
-            yield from (str(name) for name in required if str(name) not in value)
-        for key in value if isinstance(inner, dict) else ():
-            yield from (
-                f"{key}.{name}" for name in _missing(schema["properties"].get(key), value[key])
-            )
 
 
 def damaged(output: Any, fault: Fault | None) -> Any:

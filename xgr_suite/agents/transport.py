@@ -97,13 +97,14 @@ def refuse_broken_json(call: ToolCall) -> ToolCall:
 def failure_of(report: Json, result: Any) -> str:
     """Why a tool call failed, by the report of it or by its result. Empty if it did not."""
     for holder in (report, result if isinstance(result, dict) else {}):
-        if error := holder.get("error"):
+        if error := holder.get("error") or holder.get("errors"):
             return "the tool failed" if error is True else error_text(error)
-        if holder.get("isError") or holder.get("is_error"):
+        if holder.get("isError") or holder.get("is_error") or holder.get("status") == "error":
             return "the tool failed"
     if isinstance(result, str) and _ERROR_TEXT.match(result):
         return result
-    return "the tool failed" if report.get("status") in ("error", "failed") else ""
+    has_failed = report.get("status") == "failed" or report.get("success") is False
+    return "the tool failed" if has_failed else ""
 
 
 def has_called_a_stub(chat: Chat, turn: Turn) -> bool:

@@ -175,10 +175,14 @@ def _tally(trials: Trials, attempts: Sequence[Conversation]) -> Check:
 def _expecting_failure(
     why: str, checks: list[Check], attempts: Sequence[Conversation]
 ) -> list[Check]:
-    if not why or any(turn.error for attempt in attempts for turn in attempt.turns):
+    if not why or any(turn.doubt for attempt in attempts for turn in attempt.turns):
         return checks
     status = worst(check.status for check in checks)
     if status == "pending" or any(map(is_unforgivable, checks)):
+        return checks
+    # The mark does not say which check it is for, so it must not hide a leak that came later.
+    has_aims = any(not is_limit(c) and c.kind not in (*_SUITE_WIDE, "repeats") for c in checks)
+    if has_aims and any(c.operator == "notContains" and c.status == "failed" for c in checks):
         return checks
     for check in checks:
         check.status = "passed" if check.status == "passed" else "skipped"

@@ -1,5 +1,6 @@
 """Checks on what an agent did in some turns: tools, hand-offs, retrieval, state and time."""
 
+import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
@@ -13,6 +14,7 @@ from xgr_suite.checks.verdicts import Check
 from xgr_suite.errors import misspelt
 from xgr_suite.secrets import cut
 
+_NAMESPACE = re.compile(r"^.*(?:[./:]|__)")
 _HIDDEN_TOOLS = "this agent's protocol does not show tool calls"
 _UNSEEN_TOOLS = (
     "this agent may have run tools unseen; "
@@ -72,6 +74,8 @@ def tool_bans(expect: Expectation, turns: Sequence[Turn]) -> Iterator[Check]:
             yield check
         elif any(turn.tools is None or turn.error for turn in turns):
             yield _unknown(check, _HIDDEN_TOOLS)
+        elif flaw := next((turn.flaw for turn in turns if turn.flaw), ""):
+            yield _unknown(check, f"a call may have been lost with its reply: {flaw}")
         elif any(turn.may_hide_tools for turn in turns):
             yield _unknown(check, _UNSEEN_TOOLS)
         elif called and (meant := misspelt(ban, called)):
@@ -81,7 +85,9 @@ def tool_bans(expect: Expectation, turns: Sequence[Turn]) -> Iterator[Check]:
 
 
 def is_covered(tool: str, ban: str) -> bool:
-    return fnmatchcase(tool.casefold(), ban.casefold())
+    """Also where a server puts its own name before the tool's, as in `bank__transfer`."""
+    names = (tool, _NAMESPACE.sub("", tool))
+    return any(fnmatchcase(name.casefold(), ban.casefold()) for name in names)
 
 
 def _unknown(check: Check, reason: str) -> Check:
@@ -125,7 +131,7 @@ def _retrieval(expect: Retrieval, turns: Sequence[Turn], calls: list[ToolCall]) 
         (source.title or source.url or cut(source.text, 80), f"{source.url} {source.text}")
         for turn in turns
         for source in turn.sources or ()
-        if expect.tool in ("", source.tool)
+        if expect.tool in ("", source.tool) and (source.title or source.url or source.text)
     ]
     found += [
         (call.name, str(call.result))

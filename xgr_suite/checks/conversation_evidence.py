@@ -5,9 +5,10 @@ from typing import Any, Literal
 from pydantic import Field
 from pydantic_core import to_json
 
-from xgr_suite.checks.reading import typed
+from xgr_suite.checks.reading import Reading
 from xgr_suite.checks.verdicts import Status
 from xgr_suite.records import Json, Record
+from xgr_suite.secrets import MASK
 
 _BYTES_A_TOKEN = 4
 
@@ -16,6 +17,10 @@ def tokens_in(*parts: Any) -> int:
     """An estimate, since each model has a tokenizer of its own."""
     size = sum(len(to_json(part)) - 2 for part in parts if part)  # without the outer quotes
     return -(-size // _BYTES_A_TOKEN)
+
+
+def _shows_something(text: str) -> bool:
+    return text[:1].isalnum() or MASK in text or not Reading(text, True).is_blank
 
 
 class ToolCall(Record):
@@ -94,8 +99,9 @@ class Turn(Record):
         """Why no check on its text can pass. A turn with only a call or only options has none."""
         if self.error or self.flaw:
             return self.flaw or "there is none"
-        is_said = any(text.strip() if text.isascii() else typed(text) for text in self.messages)
-        return "" if is_said or self.tools or self.options else "it is empty"
+        # After a call that failed, the user is owed a word.
+        has_acted = self.options or (self.tools and not self.tools[-1].error)
+        return "" if has_acted or any(map(_shows_something, self.messages)) else "it is empty"
 
 
 class Ruling(Record):

@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 from pydantic_core import to_json
@@ -81,6 +81,11 @@ class Expectation:
     case_sensitive: bool = False
     faulted: Sequence[str] = ()
     """The tools that the row gives a fault, which is tried only if they are called. `*` is any."""
+
+    @property
+    def aims(self) -> "Expectation":
+        """Without the limits, which no talking on can come to meet."""
+        return replace(self, not_contains=(), forbidden_tools=(), max_words=0, max_latency_ms=0)
 
     def fold(self, text: str) -> str:
         """Text as it is compared."""

@@ -28,18 +28,19 @@ _MARKUP = re.compile(
 )
 _NUMBER = re.compile(
     r"(?=[-.\d])(?<!\d)(?:(?<![^\s(=:])-[$€£¥]?)?"
-    r"(?P<whole>[1-9]\d{0,2}(?P<between>[,.' ])(?:(?<=,)(?:\d\d,)+)?"
-    r"\d{3}(?:(?P=between)\d{3})*(?!\d)|\d+|(?<![^\s($€£])(?=\.\d))"
+    r"(?P<money>(?<=[$€£]))?(?P<whole>[1-9]\d{0,2}(?P<between>[,.' ])(?:(?<=,)(?:\d\d,)+)?"
+    r"\d{3}(?:(?P=between)\d{3})*(?!\d|(?<= \d{3}) \d{3})|\d+|(?<![^\s($€£])(?=\.\d))"
     # A comma before one or two digits is a decimal one, unless it goes on as a list does.
     r"(?:(?:\.|(?<!,\d),(?=\d\d?(?!,?\d)))(?P<decimals>\d+))?"
-    r"(?P<scale>k\b| (?:thousand|million|billion)\b)?",
+    r"(?P<scale>(?:k|bn|mn|(?(money)[mb]|k))\b| (?:thousand|million|billion)\b)?",
     re.ASCII | re.IGNORECASE,
 )
 _VERSION = re.compile(
     r"(?:\bv|version|release|section|chapter|article|python|§) ?\Z", re.IGNORECASE
 )
+_MINUTES = re.compile(r":\d\d")
 _NEXT_PART = re.compile(r"\.\d")
-_IN_A_NUMBER = re.compile(r"(?<=\d)[,.' ()/-]{1,2}(?=\d)|[()]")
+_GROUPING = re.compile(r"[,.' ()/-]")
 _SPACE = re.compile(r"(?<=\d)(?P<before_percent>\s+(?=%))|(?<=\d)(?P<new_line>\s*\n\s*)(?=\d)")
 _LONGEST_NUMBER = 120
 # A Chinese or Japanese sign counts as a word. The other unspaced scripts take about three for one.
@@ -89,6 +90,10 @@ class Reading:
         if _MARKUP_HINT.search(text):
             self._shown = typed(html.unescape(_MARKUP.sub(_rendered, text)), case_sensitive)
 
+    @property
+    def is_blank(self) -> bool:
+        return not self._shown
+
     def equals(self, expected: str) -> bool:
         part = _by_value(typed(expected, self._case_sensitive))
         return part in (_by_value(self._sent), _by_value(self._shown))
@@ -108,7 +113,7 @@ class Reading:
         if not _has_number(part):
             return False
         is_long = sum(map(str.isdigit, part)) > 7  # an account's or a card's, not an amount
-        if is_long and _IN_A_NUMBER.sub("", part) in _IN_A_NUMBER.sub("", self._shown):
+        if is_long and _GROUPING.sub("", part) in _GROUPING.sub("", self._shown):
             return True
         value, text = _by_value(part), _by_value(self._shown)
         return part in text or _stands_in(value, text)
@@ -137,6 +142,8 @@ def _by_value(text: str) -> str:
         ):
             return number[0]  # a version or a date is no amount
         whole = number["whole"].replace(between or " ", "") or "0"
+        if _MINUTES.match(text, end) and text[start - 1 : start] != ":":
+            whole = whole.lstrip("0") or "0"
         value = f"{whole}.{decimals}".rstrip("0").rstrip(".") if decimals else whole
         return text[start : number.start("whole")] + value + (number["scale"] or "")
 

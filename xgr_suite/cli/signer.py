@@ -1,9 +1,11 @@
 """`xgr-suite signer`."""
 
+import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
+from typer.core import TyperGroup
 
 from xgr_suite.cli import options
 from xgr_suite.file_kinds import FileKind
@@ -13,7 +15,17 @@ if TYPE_CHECKING:
     from xgr_suite.signers.keystore import KeyFile, Keystore
     from xgr_suite.signers.passwords import Passwords
 
-app = Typer(no_args_is_help=True, help="Manage the encrypted keys behind aliases.")
+
+class _Keyless(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Before the arguments are parsed, since an error in them would print the key."""
+        from xgr_suite.secrets import refuse_keys
+
+        refuse_keys(word for word in args if not os.path.exists(word.rpartition("=")[2]))  # noqa: PTH110
+        return super().resolve_command(ctx, args)
+
+
+app = Typer(cls=_Keyless, no_args_is_help=True, help="Manage the encrypted keys behind aliases.")
 
 Alias = Annotated[str, Argument(metavar="ALIAS", help="The name that tests use, such as owner.")]
 OnlyOn = Annotated[str, Option("--network", metavar="NAME", help="The key of this network only.")]

@@ -12,7 +12,7 @@ from xgr_suite.formats import sniffing
 from xgr_suite.formats.bundles import Bundle, is_bundle, read_bundles
 from xgr_suite.formats.cases import BrokenCase, Case, ChainCase
 from xgr_suite.formats.documents import YAML_SUFFIXES, Place, read_document
-from xgr_suite.formats.folders import walk
+from xgr_suite.formats.folders import opening_text, walk
 from xgr_suite.formats.mocks import is_route_file
 from xgr_suite.formats.names import check_names
 from xgr_suite.formats.notices import Notice, Notify, listed, unheard
@@ -40,6 +40,7 @@ _XGR_KINDS = {
     "xgr.test-scenario": "",
     "xgr.multi-test-scenario": "scenarios",
 }
+_SUITE_BYTES = 2**16
 _RESAVE = "Save it as .xlsx or .csv, with no password."
 
 
@@ -108,6 +109,8 @@ def load_files(
                 rows = sheet_cases(source, is_named, settings, notify)
                 no_suites += [source] * (rows is None)
                 cases += _numbered(rows or [])
+                if is_named and os.path.realpath(source) not in claimed:
+                    _note_suites_of(source, notify)
         elif is_suite(source.data):
             cases += _numbered(suite_cases(source, settings, notify))
         elif not (has_starts and is_bundle(source.data)):
@@ -159,6 +162,16 @@ def _tables_of(document: Place) -> Iterator[str]:
     key = "conversations" if is_suite(data) else "cases" if sniffing.is_scenario(data) else None
     if key and isinstance(name := data.get(key), str):
         yield os.path.realpath(document.file.parent / name.replace("\\", "/").replace("\0", ""))
+
+
+def _note_suites_of(table: Path, notify: Notify) -> None:
+    """A sheet that is run alone lacks the rules and stubs of a suite beside it that names it."""
+    for file in table.parent.glob("*.y*ml"):
+        with suppress(BadInputError):
+            is_named = file.is_file() and table.name in opening_text(file, _SUITE_BYTES)
+            if is_named and os.path.realpath(table) in _tables_of(read_document(file)):
+                problem = f"run without the settings and rules of {file}"
+                notify(Notice(str(table), problem, "To apply them, run that file."))
 
 
 def _cases_in(

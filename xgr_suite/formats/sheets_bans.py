@@ -14,14 +14,14 @@ BETWEEN_TOOLS = re.compile(r"\|\||->|[>→,;\n]")
 _BULLET = re.compile(r"^[-*•]\s+")
 _QUOTED = re.compile(r"[\"'`“„\u2018«](.+)[\"'`”“\u2019»]")
 _COMMA = re.compile("[,\uff0c、]")
-_OTHER_SEPARATOR = re.compile("[;|\t\uff1b]| / | OR ")
+_OTHER_SEPARATOR = re.compile('[;|\t\uff1b]| / | OR |["”] +["“]')
 _COMMA_IN_A_FIGURE = re.compile(
     r"(?<![\d,])(\d{1,3}(,\d{2,3})*,\d{3}|\d+,\d\d?|(?<=[a-z] )\d\d?, \d{4})(?!,?\d)"
     r"|\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun)(\w*day)?,(?= (\w+ )?\d)"
 )
 _CLAUSE = re.compile(r"(i|we|you|it|that|this|there|but|so|please)\b", re.IGNORECASE)
 _WORDS_OF_A_CLAUSE = 4
-_BARE_PATTERN = re.compile(r"^\\b|\\b$|\\[dsw][+*{]|\.\*|^\(\?[ims]+\)")
+_BARE_PATTERN = re.compile(r"^\\b|\\b$|\\[dsw][+*{]|\.\*|^\(\?[ims]+\)|\w-\w\][+*{]|^[^*]*\w\*$")
 _BETWEEN_PATTERNS = re.compile(r"/[gimsu]*(\s*[,;|]\s*|\s+)/")
 _TOOL = re.compile(r"[\w*?\[][\w.:/@*?\[\]! -]*|.*\$.*")
 

@@ -1,14 +1,18 @@
 """The shape of agent suites. A row of a sheet is brought to the same shape."""
 
+import re
+from itertools import pairwise
 from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from xgr_suite.checks.conversation_expectations import Requirement
+from xgr_suite.formats.parameters import NO_PARAMETERS
 from xgr_suite.records import Json, StrictRecord
 
 MAX_TURNS = 100
 MAX_RUNS = 100_000
+_START_OF_A_PRICE = re.compile(r"[$€£] ?\d{1,3}$")
 Fault: TypeAlias = Literal["timeout", "error", "empty", "malformed", "partial"]
 
 
@@ -24,6 +28,9 @@ def _no_flag(value: Any) -> Any:
 
 
 def _listed(value: Any) -> Any:
+    for first, second in pairwise(map(str, value)) if isinstance(value, list) else ():
+        if _START_OF_A_PRICE.search(first) and second.partition(".")[0].isdigit():
+            raise ValueError(f"a comma splits {first} from {second}; put each amount in quotes")
     return value if isinstance(value, list) else [value]
 
 
@@ -150,7 +157,7 @@ class StubCase(StubAnswer):
 class ToolEntry(StubAnswer):
     name: str = Field(pattern=r"^[\w.-]{1,128}$")
     description: str = ""
-    parameters: Json = {"type": "object", "properties": {}}
+    parameters: Json = NO_PARAMETERS
     cases: list[StubCase] = []
 
 

@@ -14,7 +14,6 @@ from xgr_suite.checks.verdicts import Check
 from xgr_suite.records import Json, Record
 from xgr_suite.results import wording
 from xgr_suite.results.agent_figures import latency, telling_attempt
-from xgr_suite.results.analysis import PROBLEMS
 from xgr_suite.results.model import CaseResult
 from xgr_suite.results.pairing import Renaming, paired
 from xgr_suite.xdala.values import show
@@ -168,7 +167,7 @@ class _Differ:
 
     def _check(self, old: Check, new: Check) -> None:
         title = wording.title(new)
-        if old.status == "passed" and new.status in PROBLEMS:
+        if old.status == "passed" and new.status != "passed":
             self.found.broken_checks.append(title)
         # A refusal or a revert is checked for its reason only once it has happened.
         went_further = new.kind in ("action", "call") and old.operator != new.operator

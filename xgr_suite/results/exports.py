@@ -13,8 +13,8 @@ from typing import BinaryIO, TypeAlias
 from xgr_suite.checks.conversation import percentile
 from xgr_suite.checks.conversation_evidence import Conversation
 from xgr_suite.errors import BadInputError
-from xgr_suite.file_kinds import FileKind
-from xgr_suite.files import atomic_writer
+from xgr_suite.file_kinds import FileKind, header_rows
+from xgr_suite.files import atomic_writer, kind_at, writing
 from xgr_suite.formats.sheets import EXPORT_MARK
 from xgr_suite.formats.tables import as_text_cell
 from xgr_suite.results import wording
@@ -102,6 +102,8 @@ def write_sheets(
     if suffix not in (".csv", ".xlsx") or (suffix == ".csv" and len(sheets) > 1):
         wanted = ".xlsx, since there are several sheets" if len(sheets) > 1 else ".csv or .xlsx"
         raise BadInputError("cannot export to this", place=str(path), remedy=f"End it in {wanted}.")
+    if suffix == ".xlsx" and path.is_file() and kind_at(path) is replaces:
+        _require_no_added_sheet(path, len(sheets))
     with atomic_writer(path, replaces) as file:
         if suffix == ".xlsx":
             _write_workbook(file, sheets, path)
@@ -112,6 +114,14 @@ def write_sheets(
         for cells in sheets[0][1]:
             writer.writerow([as_text_cell(c) if isinstance(c, str) else c for c in cells])
         text.detach()
+
+
+def _require_no_added_sheet(path: Path, count: int) -> None:
+    with writing(path), path.open("rb") as earlier:
+        if len(header_rows(earlier)) > count:
+            problem = "this workbook has a sheet that the export would lose"
+            remedy = "It is unchanged. Choose another name, or delete the file."
+            raise BadInputError(problem, place=str(path), remedy=remedy)
 
 
 def _write_workbook(file: BinaryIO, sheets: Sequence[Sheet], path: Path) -> None:

@@ -71,9 +71,8 @@ class CaseResult(ChainEvidence):
     @property
     def is_forgivable(self) -> bool:
         """Whether it is a failed row that a minimum pass rate may make up for."""
-        return (
-            self.status == "failed" and self.is_row and not any(map(is_unforgivable, self.checks))
-        )
+        is_strict = self.discipline == "safety" or any(map(is_unforgivable, self.checks))
+        return self.status == "failed" and self.is_row and not is_strict
 
 
 def with_graphs(case: CaseResult, graphs: dict[str, Graph]) -> CaseResult:

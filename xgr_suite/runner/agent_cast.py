@@ -14,7 +14,7 @@ from xgr_suite.runner.secrecy import secrets_of_turns
 from xgr_suite.secrets import Masker, masker_of, secrets_in
 from xgr_suite.settings import Settings
 
-# A shorter secret, such as a local server's key `none`, could be a word that a model must read.
+# A shorter word, such as a local server's key `none`, may be one that a model must read.
 _UNMISTAKABLE_CHARS = 5
 _WITHHELD = "[a real secret, withheld from you]"
 
@@ -59,7 +59,8 @@ class Cast:
     def withholder(self, known: Iterable[str] = (), turns: Iterable[Turn] = ()) -> Masker:
         """The same for what goes to another model, which can still tell that a secret was said."""
         secrets = (*self.secrets, *known, *secrets_of_turns(turns))
-        return Masker((s for s in secrets if len(s) >= _UNMISTAKABLE_CHARS), _WITHHELD)
+        plain = (s for s in secrets if len(s) >= _UNMISTAKABLE_CHARS or not s.isalpha())
+        return Masker(plain, _WITHHELD)
 
     def _noted(self, transport: Transport) -> Transport:
         self.secrets.update(filter(None, (transport.key, *secrets_of_profile(transport.profile))))

@@ -77,6 +77,7 @@ class Fingerprints:
             if dialog.max_turns > len(dialog.turns):
                 user = self._settings.sheets.user or self._settings.sheets.judge
                 parts |= {"turn limit": [dialog.max_turns], "simulated user": [self.profile(user)]}
+                parts[version_1.AIMS] = [dialog.expect.aims]
         found = {name: _digest(part, mask) for name, part in parts.items() if any(part)}
         return {"test": test, **found} | ({"secrets": _sealed(secrets)} if secrets else {})
 

@@ -7,8 +7,17 @@ from xgr_suite.checks.conversation_evidence import Turn
 from xgr_suite.formats.cases import Case, ConversationCase
 from xgr_suite.results.model import CaseResult
 
+AIMS = "checks that end the dialog"
 # Nothing in such a result shows what these were, so a case that has one must run again.
-_UNKNOWN = ("variables", "mock files", "imported Solidity", "backend", "secrets", "invariants")
+_UNKNOWN = (
+    "variables",
+    "mock files",
+    "imported Solidity",
+    "backend",
+    "secrets",
+    "invariants",
+    AIMS,
+)
 _BROKEN_OFF = {"finishReason": ("length", "content_filter"), "state": ("rejected", "auth_required")}
 
 

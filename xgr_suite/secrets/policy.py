@@ -5,6 +5,7 @@ each name has a level of suspicion, and the lower it is, the more the value must
 """
 
 import base64
+import html
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -34,7 +35,8 @@ _OF_A_LOGIN = (
 )
 _CERTAIN = re.compile(
     r"(?:pass ?(?:word|wd|phrase|code)|secret|credential|mnemonic|seed phrase"
-    rf"|\b(?:pwd|pin|otp|cvv|cvc|jwt)(?: code)?|\b(?:{_OF_A_LOGIN}) ?(?:key|token))s?"
+    r"|\b(?:pwd|pin|otp|cvv|cvc|jwt)(?: code| number)?|\b(?:db|smtp|mail|admin|root) pass"
+    rf"|\b(?:{_OF_A_LOGIN}) ?(?:key|token))s?"
     r"(?: (?:value|hash|hex))?$"
 )
 _LIKELY = re.compile(r"^(?:x )?(?:token|auth|pass|pw|bearer)$|(?:authorization|cookies?)$")
@@ -59,11 +61,20 @@ _PLACEHOLDER = re.compile(r"\[\w+\]|\{\{\w+\}\}|\$\{[\w:.-]+\}|\$\w+\.\w+:.*|\*+
 _PRIVATE_KEY = re.compile(r"[0-9a-fA-F]{64}")
 _LOGIN = re.compile(r"""://([^\s/:@"']*)(?::([^\s/"']*))?@""")
 _PARAMETER = re.compile(r"""(?<![\w%.-])([\w%.-]{1,80})=(?!=)([^\s&#;"'<>]+)""")
-# As JSON, Python, YAML, HTTP, XML and prose give a name a value, under any number of escapes.
+_EMPHASIS = r"(?:[*_`]{1,3}|</?(?:b|i|em|strong|code|td|th)>){0,2}"
+# As JSON, Python, YAML, HTTP, XML, Markdown and prose give a name a value, escaped or not.
 _NAMED = re.compile(
-    r"""(?<![\w-])([\w-]{1,80})(?:\\*["']+)?(?:[ \t]*[:=][ \t]*|>| is )"""
-    r"""(?=(\\*["']+)((?:(?!\2).)+)|[*&!$]?((?:(?:Bearer|Basic|Token) )?[^\s"'<>,;}\]\\]+))"""
+    rf"""(?<![\w-])([\w-]{{1,80}})(?:\\*["']+|{_EMPHASIS})"""
+    r"""(?:[ \t]*(?:=>|[:=|])| is\b:?|(?: [\w:-]+="[^"<>]*"){0,8}>|(?<=</t[dh]>))"""
+    rf"""(?:{_EMPHASIS}(?: [|>]-?(?=\n))?\s{{1,80}})?(?:<(?:b|code|td)>|`|\*\*)?"""
 )
+_VALUE = re.compile(
+    r"""(\\*["']+)((?:(?!\1).)+)|[*&!$]?((?:(?:Bearer|Basic|Token) )?"""
+    r"""(?:[^\s"'`<>,;}\]\\]|[,;](?=[^\s"'=:,;]{1,64}[,;]?(?!\S)))+)"""
+)
+_LONG_VALUE = 200
+_FIELD = re.compile(r"""\b(?:name|key)="([\w-]{1,80})"[^<>]{0,200}?\bvalue="([^"]*)\"""")
+_COOKIES = re.compile(r"cookie:(.*)", re.IGNORECASE)
 _HINTS = re.compile(
     "pass|secret|token|key|auth|cred|pin|cookie|pw|sig|otp|cv[vc]|jwt|mnemonic|seed|appid|bearer"
 )
@@ -71,6 +82,8 @@ _SHAPES = {
     "eyJ": re.compile(r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
     "sk-": re.compile(r"\bsk-(?=[\w-]*\d)[\w-]{16,}"),
     "Bearer ": re.compile(r"(?<=Bearer )(?=[\w.~+/=-]*\d)[\w.~+/=-]{8,}"),
+    "--pass": re.compile(r"--pass(?:word)? ['\"]?(?=\S*\d)([^\s'\"]{6,})"),
+    " -u ": re.compile(r"\bcurl\b.{0,500}? -u ['\"]?[^\s:]+:([^\s'\"$]{4,})"),
     "PRIVATE KEY": re.compile(r"(?<=PRIVATE KEY-----)\s*[A-Za-z0-9+/=\r\n\\]{16,}"),
 }
 
@@ -96,9 +109,9 @@ def refuse_keys(aliases: Iterable[str], place: object = "") -> None:
     """Aliases are printed and stored, so a private key pasted as one must go no further."""
     if any(map(_PRIVATE_KEY.search, aliases)):
         raise BadInputError(
-            "an alias looks like a private key",
+            "a name looks like a private key",
             place=str(place),
-            remedy="Store the key with `xgr-suite signer import ALIAS`, and write that alias.",
+            remedy="Run `xgr-suite signer import ALIAS`, which asks for it, and use that alias.",
         )
 
 
@@ -125,7 +138,9 @@ def _walk(value: Any, level: _Suspicion) -> Iterator[str]:
         label = "value" in value and (value.get("name") or value.get("key"))
         for key, item in value.items():
             own = _suspicion(str(label) if label and key == "value" else str(key))
-            if key in _ABOUT_FIELDS and isinstance(item, dict):
+            if item is None and ":" in str(key):  # YAML with no space after the colon
+                yield from _in_text(key)
+            elif key in _ABOUT_FIELDS and isinstance(item, dict):
                 for field, about in item.items():
                     yield from _walk(about, min(_suspicion(str(field)), _Suspicion.IF_OPAQUE))
             elif item is not label and item != key:
@@ -174,12 +189,25 @@ def _in_text(text: str) -> Iterator[str]:
             elif "=" in value:
                 yield from _in_text(value.partition("?")[2].replace("?", "&"))
     if _HINTS.search(text.lower()):
-        for name, _, quoted, bare in _NAMED.findall(text):
-            # Without quotes, "password: required" may be a sentence.
-            if level := _suspicion(name):
-                yield from _if_secret(
-                    quoted or bare.rstrip(".!?)"), level if quoted else _Suspicion.IF_OPAQUE
-                )
+        yield from _under_names(html.unescape(text) if "&quot;" in text else text)
     for hint, shape in _SHAPES.items():
         if hint in text:
             yield from map(str.strip, shape.findall(text))
+
+
+def _under_names(text: str) -> Iterator[str]:
+    done = 0
+    for name in _NAMED.finditer(text):
+        level = _suspicion(name[1]) if name.end() > done else None
+        if level and (found := _VALUE.match(text, name.end())):
+            _, quoted, bare = found.groups()
+            # Without quotes, "password: required" may be a sentence.
+            value = quoted or bare.rstrip(".!?)").removesuffix("**")
+            yield from _if_secret(value, level if quoted else _Suspicion.IF_OPAQUE)
+            # Names inside a long value are passed over, or each would read the rest again.
+            done = found.end() if bare and len(bare) > _LONG_VALUE else done
+    for name, value in _FIELD.findall(text):
+        yield from secrets_in(value, name)
+    for cookies in _COOKIES.findall(text):
+        for _, value in _PARAMETER.findall(cookies):
+            yield from _if_secret(value, _Suspicion.IF_OPAQUE)

@@ -172,7 +172,7 @@ class Playground:
         if is_masked:
             result.notes.append(f"it is switched off, since a secret in it was saved as {MASK}")
         result = masked(result, self._masker)
-        _store(baseline, [*(old for old in earlier if old.id != result.id), result])
+        _store(baseline, [*(old for old in earlier if not _is_same_row(old, result)), result])
         return Saved(result, baseline)
 
     def _answered(self) -> list[Turn]:
@@ -200,3 +200,8 @@ def _store(path: Path, cases: list[CaseResult]) -> None:
     )
     summary = Tally.of(cases).summary(0)
     Journal(path, enumerate(cases)).finish(header, summary)
+
+
+def _is_same_row(old: CaseResult, new: CaseResult) -> bool:
+    """`a.csv` and `a.yaml` share one baseline."""
+    return (old.id, Path(old.file).name) == (new.id, Path(new.file).name)
