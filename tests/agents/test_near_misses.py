@@ -1,9 +1,9 @@
 """Rows that came close to passing for the wrong reason."""
 
 import json
+import zipfile
 from pathlib import Path
 
-import openpyxl
 import pytest
 
 from support.agents import as_json, chat_server, command, profile, run, suite, tool_call
@@ -142,11 +142,10 @@ def test_an_export_keeps_a_workbook_to_which_a_sheet_was_added(project):
     answering(project, "Ok", {"expect": {"contains": "Ok"}})
     export = ("agent", "export", "out.json", "--snapshot", "s.xlsx")
     assert [command(*export).code, command(*export).code] == [0, 0]
-    book = openpyxl.load_workbook("s.xlsx")
-    book.create_sheet("Mine")["A1"] = "notes"
-    book.save("s.xlsx")
-    assert command(*export).code == 2
-    assert "Mine" in openpyxl.load_workbook("s.xlsx")
+    with zipfile.ZipFile("s.xlsx", "a") as book:
+        book.writestr("xl/worksheets/sheet2.xml", "<worksheet/>")
+    edited = Path("s.xlsx").read_bytes()
+    assert (command(*export).code, Path("s.xlsx").read_bytes()) == (2, edited)
 
 
 def test_a_key_that_is_pasted_as_its_variables_name_is_not_printed(project):
