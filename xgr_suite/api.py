@@ -18,7 +18,7 @@ from xgr_suite.checks.evidence import SessionRecord, StepRecord
 from xgr_suite.checks.verdicts import Check
 from xgr_suite.collector import collecting_rarely
 from xgr_suite.devnet.node import Node
-from xgr_suite.errors import BadInputError, XgrSuiteError, suggest
+from xgr_suite.errors import BadInputError, XgrSuiteError, nearest, suggest
 from xgr_suite.explore.model import (
     Exploration,
     Finding,
@@ -243,6 +243,10 @@ class Devnet:
 
     def address(self, alias: str) -> str:
         """The alias's account, funded."""
+        bundle_id, dot, _ = alias.partition(".")
+        if dot and nearest(bundle_id, self._deployed, cutoff=0.8):
+            remedy = "Take the addresses of a bundle's contracts from what deploy() returns."
+            raise BadInputError(f"{alias!r} names a contract, not an account", remedy=remedy)
         address = self._operator(alias).account.address
         self._network.fund([address])
         return address

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -26,6 +26,15 @@ def _unless_any(word: Any) -> Any:
     if not isinstance(word, str):
         return word
     return None if word.strip().lower() in ("", "any") else word.strip().lower()
+
+
+def _yes_or_no(word: Any) -> Any:
+    answers = {"yes": True, "true": True, "no": False, "false": False}
+    return answers.get(word.strip().lower(), word) if isinstance(word, str) else word
+
+
+FlagOrReason: TypeAlias = Annotated[bool | str, BeforeValidator(_yes_or_no)]
+"""Whether something is refused or reverts, or part of the reason that it gives."""
 
 
 def _operator(spelling: Any) -> Any:
@@ -112,7 +121,7 @@ class StepExpectation(GuardedRecord):
     contract_read_assertions: list[Assertion] = []
     output_assertions: list[Assertion] = []
     gas_assertions: list[Assertion] = []
-    reverts: bool | str | None = None
+    reverts: FlagOrReason | None = None
     """Whether the inner call reverts, or part of the reason that it gives."""
 
     @model_validator(mode="after")

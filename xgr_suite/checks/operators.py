@@ -110,11 +110,42 @@ def misfit(op: Operator, expected: Any, kind: str) -> str:
     elif kind == "address":
         what = "an address"
         fits = bool(re.fullmatch(r"[\da-fA-Fx]+", text)) if is_part else is_address(text)
+    elif sized := re.fullmatch(r"bytes(\d*)", kind):
+        digits = 2 * int(sized[1] or 0)
+        what = f"0x and {digits or 'pairs of'} hex digits"
+        whole = rf"0x[\da-fA-F]{{{digits}}}" if digits else r"0x(?:[\da-fA-F]{2})*"
+        fits = bool(re.fullmatch(r"[\da-fA-Fx]+" if is_part else whole, text))
     elif kind == "bool":
         what, fits = "true or false", is_part or text.lower() in ("true", "false")
     else:
         return ""
     return "" if fits else f"the value is {what}, which {show(expected)} is not"
+
+
+def unlike(op: Operator, actual: Any, expected: Any, value_type: str = "") -> str:
+    """As `misfit`, for the type and the shape that the actual value shows."""
+    if op in UNARY or actual is None:
+        return ""
+    if isinstance(actual, list) and op in ("contains", "notContains"):
+        reasons = [unlike("eq", item, expected) for item in actual]
+        return f"for each item, {reasons[0]}" if reasons and all(reasons) else ""
+    if op in _ON_TEXT:
+        if isinstance(expected, list | dict) and to_text(expected) not in to_text(actual):
+            return f"`{op}` takes one value, which {show(expected)} is not"
+    elif isinstance(actual, list) and isinstance(expected, list):
+        pairs = zip(actual, expected, strict=True) if len(actual) == len(expected) else ()
+        return next(filter(None, (unlike(op, *pair) for pair in pairs if pair[1] is not None)), "")
+    # A list may also be written as its JSON text.
+    elif _shape(actual) != _shape(expected) and to_text(actual)[:1] != to_text(expected)[:1]:
+        return f"the value is {_shape(actual)}, which {show(expected)} is not"
+    kind = "address" if is_address(actual) else "number" if is_number(actual) else ""
+    return misfit(op, expected, "bool" if isinstance(actual, bool) else kind or value_type)
+
+
+def _shape(value: Any) -> str:
+    if isinstance(value, list):
+        return "a list"
+    return "a mapping" if isinstance(value, dict) else "a single one"
 
 
 def holds(op: Operator, actual: Any, expected: Any, value_type: str = "") -> bool:

@@ -1,7 +1,7 @@
 """Judging a session against its expectation: timeline, values, order, counts and the end."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
@@ -28,12 +28,16 @@ def judge_session(
     session: SessionRecord,
     graph: Graph | None = None,
     role: Role = "step",
+    ahead: Collection[str] = (),
 ) -> list[Check]:
-    """`graph` only improves the reasons."""
-    judge = _SessionJudge(session, graph, role)
+    """`graph` only improves the reasons. `ahead` holds the steps that a stopped run had to come."""
+    judge = _SessionJudge(session, graph, role, ahead)
     checks = [check for group in expect.timeline for check in judge.group(group)]
     counts = {count.field: len(judge.by_step[count.field]) for count in expect.counts}
-    checks += value_checks("count of", "count", expect.counts, counts)
+    counted = value_checks("count of", "count", expect.counts, counts)
+    for check, count in zip(counted, expect.counts, strict=True):
+        is_open = count.field in ahead and count.op not in ("gt", "gte")
+        checks.append(cut_short(check) if is_open else check)
     checks += judge.order(expect.order)
     checks += judge.gas(expect)
     checks += judge.ending(expect)
@@ -42,13 +46,23 @@ def judge_session(
     return checks
 
 
+def cut_short(check: Check) -> Check:
+    """The check, as `pending` if only the rest of a stopped run could have failed it."""
+    if check.status in ("passed", "skipped"):
+        check.status, check.reason = "pending", "the run was stopped before its sessions had ended"
+    return check
+
+
 def outcome(step: StepRecord) -> str:
     """One word for how a process ended, or what it is doing."""
     return step.status if step.valid is None else "valid" if step.valid else "invalid"
 
 
 class _SessionJudge:
-    def __init__(self, session: SessionRecord, graph: Graph | None, role: Role) -> None:
+    def __init__(
+        self, session: SessionRecord, graph: Graph | None, role: Role, ahead: Collection[str]
+    ) -> None:
+        self.ahead = ahead
         self.role = role
         self.steps = session.steps
         self.graph = graph
@@ -87,7 +101,7 @@ class _SessionJudge:
         if exists.status == "failed":
             exists.reason = self._why_present(step) if step else self._why_absent(expect.step_id)
         if step is None:
-            return [exists]
+            return [cut_short(exists) if expect.step_id in self.ahead else exists]
         is_premise = self.role == "premise"
         checks = [exists, *(_aspects(expect, step, is_premise) if expect.exist else ())]
         for check in checks:

@@ -5,10 +5,10 @@ from typing import Any
 
 from xgr_suite.checks.expectations import Assertion
 from xgr_suite.checks.masked import unless_hidden
-from xgr_suite.checks.operators import ABSENT, UNARY, WORDS, misfit
+from xgr_suite.checks.operators import ABSENT, UNARY, WORDS, unlike
 from xgr_suite.checks.verdicts import Check, Status, verdict
 from xgr_suite.errors import misspelt, suggest
-from xgr_suite.xdala.values import is_address, is_number, show
+from xgr_suite.xdala.values import show
 
 
 def portable(value: Any) -> Any:
@@ -67,16 +67,15 @@ def _doubt(assertion: Assertion, document: Any) -> str:
     if actual is ABSENT:
         meant = _meant(assertion, assertion.evidence(document))
         return meant and f"there is no {assertion.field}. Did you mean {meant!r}?"
-    kind = "address" if is_address(actual) else "number" if is_number(actual) else ""
-    kind = "bool" if isinstance(actual, bool) else kind or assertion.value_type
-    return misfit(assertion.op, assertion.value, kind)
+    return unlike(assertion.op, actual, assertion.value, assertion.value_type)
 
 
 def _meant(assertion: Assertion, keys: Any) -> str:
     """The key that is one slip away from a part of the field's path, where that path breaks off."""
     known = [key for key in keys if isinstance(key, str)] if isinstance(keys, list) else []
-    parts = (part for part in assertion.field.split(".") if part not in known)
-    return next(filter(None, (misspelt(part, known) for part in parts if known)), "")
+    parts = (part for part in assertion.field.split(".") if known and part not in known)
+    by_case = {key.lower(): key for key in known}
+    return next(filter(None, (by_case.get(p.lower()) or misspelt(p, known) for p in parts)), "")
 
 
 def unjudged_checks(

@@ -79,6 +79,8 @@ class Explorer:
 
     def explore(self, subjects: Sequence[Subject]) -> Exploration:
         """Ctrl-C ends the search early; what it had found is still confirmed and saved."""
+        if self.runs is not None and self.runs < 1:
+            raise BadInputError(f"a search cannot make {self.runs} runs", remedy="Give 1 or more.")
         for folder in (self.save, self.cover):
             if folder and folder.exists() and not folder.is_dir():
                 remedy = "Name a folder to write scenarios into."

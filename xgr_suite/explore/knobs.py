@@ -19,7 +19,7 @@ from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.xdala.casts import XrcType
 from xgr_suite.xdala.engine import TICK_SECONDS
 from xgr_suite.xdala.rule import Rule
-from xgr_suite.xdala.values import span
+from xgr_suite.xdala.values import exact_number, span
 
 Where: TypeAlias = tuple[str, str]
 """A session and one of its steps."""
@@ -192,6 +192,21 @@ def _stock(dial: Dial, case: ChainCase, book: AddressBook, panels: dict[Where, P
         for names, constants in panel.constants:
             dial.constants += around(constants) if names & dial.feeds else []
     dial.constants = dial.fitting(dial.constants)
+    if dial.assumed and not (dial.is_pinned or dial.constants or dial.notable):
+        dial.notable = _within_assumptions(dial, case, book)
+
+
+def _within_assumptions(dial: Dial, case: ChainCase, book: AddressBook) -> list[Any]:
+    """A search that may try no value would pass without having looked."""
+    bounds = [n for bound in dial.assumed if (n := exact_number(bound.value)) is not None]
+    between = dial.fitting([float(min(bounds) + max(bounds)) / 2] if bounds else [])
+    if not (between or dial.allows(book.resolve(dial.usual))):
+        field = dial.assumed[0].field
+        raise case.place.error(
+            f"no {dial.kind} was found that meets what `assume` says of {field!r}",
+            "Correct the condition, or give the scenario a value that meets it.",
+        )
+    return between
 
 
 def _assertions(case: ChainCase) -> Iterator[Assertion]:

@@ -100,6 +100,10 @@ class Exploration(Record):
             return "failed"
         return "pending" if self.unjudged or self.interrupted else "passed"
 
+    def __bool__(self) -> bool:
+        """Whether it passed, so that `assert` on it can fail."""
+        return self.status == "passed"
+
     @property
     def exit_code(self) -> int:
         return 130 if self.interrupted else int(self.status != "passed")
@@ -154,6 +158,10 @@ class Mutation(Record):
     def status(self) -> Status:
         """`passed` only if the tests pass, and catch every mutant."""
         return self.status_at(100)
+
+    def __bool__(self) -> bool:
+        """Whether it passed, so that `assert` on it can fail."""
+        return self.status == "passed"
 
     def status_at(self, fail_under: float) -> Status:
         """As `status`, if this percentage of the mutants is enough."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from xgr_suite.chain.targets import NetworkChoice
+from xgr_suite.checks.verdicts import Check
 from xgr_suite.errors import BadInputError
 from xgr_suite.explore.exploration import offline
 from xgr_suite.explore.model import LeftOut, Mutation
@@ -99,10 +100,20 @@ def _processes(result: CaseResult) -> int:
 
 
 def _notices(mutated: ChainCase, runner: ChainRunner) -> bool:
-    """An error counts if the mutant causes it, and not if anvil was lost or we failed."""
+    """An error counts if the mutant causes it, and not if anvil was lost or we failed.
+
+    A gap in the test's world, such as a missing mock, is no check. There, another has to fail.
+    """
     if (result := runner.run(mutated)).error:
         result = runner.run(mutated)
+    if result.error and result.sessions:
+        return any(c.status == "failed" and not _may_come_of_a_gap(c) for c in result.checks)
     return result.status != "passed" and not (result.error and result.error.remedy == OUR_FAULT)
+
+
+def _may_come_of_a_gap(check: Check) -> bool:
+    """Every case fails on a hard error or an endless retry, which an unanswered call brings on."""
+    return (check.kind, check.expected) in (("status", "succeeded"), ("final", True))
 
 
 def _judge(mistake: Mistake, tests: list[_Test], runner: ChainRunner) -> None:

@@ -30,6 +30,8 @@ def require_fitting_operands(look: actions.Look, bundles: dict[str, Bundle]) -> 
             remedy = "Write a number with only digits and a point."
             if kind == "address":
                 remedy = "Write $NAME for an actor or a contract, or 0x and 40 hex digits."
+            elif kind.startswith("bytes"):
+                remedy = "Write the bytes in hex. Solidity pads text on the right with zeros."
             raise _place_of(assertion, look.place).error(
                 f"this compares unlike things: {why}", "Correct it." if kind == "bool" else remedy
             )
@@ -50,8 +52,22 @@ def _typed(look: actions.Look, bundles: dict[str, Bundle]) -> Iterable[tuple[Ass
     if isinstance(look, actions.AssertEvents):
         declared = event(look.event)
         types = dict(zip(declared.names, declared.types, strict=True))
-        typed += [(assertion, types.get(assertion.field, "")) for assertion in look.where]
+        # An array cannot be hashed here, so the test must give the hash.
+        types |= {name: "bytes32" for name, kind in declared.hashed.items() if kind.endswith("]")}
+        for assertion in look.where:
+            _require_whole_value(assertion, declared.hashed, look.place)
+            typed.append((assertion, types.get(assertion.field, "")))
     return typed
+
+
+def _require_whole_value(assertion: Assertion, hashed: dict[str, str], place: Place) -> None:
+    name, is_inner, _ = assertion.field.partition(".")
+    is_whole = assertion.op in ("eq", "ne", "exists", "missing") and not is_inner
+    if name in hashed and (not is_whole or isinstance(assertion.value, list | dict)):
+        raise place.at("args", assertion.field).error(
+            f"a log holds only the hash of the indexed {hashed[name]} {name!r}",
+            "Compare it with one whole value or its hash, by `eq` or `ne`.",
+        )
 
 
 def _of_session(expect: SessionExpectation, bundle: Bundle) -> Iterator[tuple[Assertion, str]]:

@@ -1,16 +1,24 @@
 """What a bundle's rules declare, read once for all the cases that share the bundle."""
 
+import json
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote_plus
 
 from xgr_suite.formats.bundles import Bundle
+from xgr_suite.xdala.cel.syntax import NAME
 from xgr_suite.xdala.faults import HardError
 from xgr_suite.xdala.rule import ApiCall, Rule, parse_rule
 from xgr_suite.xdala.values import compact_json
 
 _FILLED_IN = re.compile(r"\$\{[^{}]*\}|\[[^\[\]]*\]")
 _GAP = "\0"
+_WILDCARD = re.compile(r"\*+|\[\w+\]|\{+\w+\}+|<\w+>|(?<=/):\w+|…")
+_PLACEHOLDER = re.compile(rf"\$\{{[^{{}}]*\}}|\[{NAME}\]")
+_ANY_JSON = 918273645091827364509
+"""Stands for what is filled into a body. Digits are JSON both inside a string and outside."""
 _URL = re.compile(r"(?:[\w\0]+://(?:[^/?@]*@)?([^/?:]*)([^/?]*))?([^?#]*)")
 
 
@@ -31,8 +39,54 @@ class Endpoint:
     def may_be(self, method: str, host: str, path: str) -> bool:
         return method == self.call.method and self.has_host(host) and self.has_path(path)
 
+    def may_match(self, method: str, host: str, pattern: str) -> bool:
+        """As `may_be`, for a check's path. A last `/` is no wildcard."""
+        if pattern.endswith("/") and self.path.endswith(f"/{_GAP}"):
+            return False
+        matches = path_pattern(pattern).fullmatch(self.path) or "${" in pattern
+        return self.may_be(method, host, self.path if matches else pattern)
+
     def route(self, with_host: bool) -> str:
         return f"{self.call.method} {self.host * with_host}{self.path}".replace(_GAP, "…")
+
+
+@lru_cache(maxsize=256)
+def path_pattern(path: str) -> re.Pattern[str]:
+    """The paths that a test means: `*`, `[id]`, `{id}`, `<id>` and `:id` stand for any text."""
+    return re.compile(".*".join(map(re.escape, _WILDCARD.split(path))))
+
+
+def body_may_hold(call: ApiCall, path: list[str]) -> bool:
+    try:
+        body = json.loads(_PLACEHOLDER.sub(str(_ANY_JSON), call.body_template))
+    except ValueError:
+        return path[0] in call.body_template or bool(_PLACEHOLDER.search(call.body_template))
+    return _may_hold(body, path)
+
+
+def query_may_hold(call: ApiCall, name: str) -> bool:
+    query = _PLACEHOLDER.sub(_GAP, call.url_template).partition("?")[2]
+    keys = (unquote_plus(pair.partition("=")[0]) for pair in query.split("&"))
+    return "${" in call.url_template or any(_fits(key, name) for key in keys)
+
+
+def output_may_hold(bundle: Bundle, step_id: str, path: list[str]) -> bool:
+    """Whether a branch can put out something at this path. A string may evaluate to anything."""
+    rule = rules_of(bundle)[step_id]
+    payloads = (rule.on_valid.payload, rule.on_invalid.payload)
+    values = [payload[path[0]] for payload in payloads if path[0] in payload]
+    return any(isinstance(value, str) or _may_hold(value, path[1:]) for value in values)
+
+
+def _may_hold(shape: Any, path: list[str]) -> bool:
+    if not path or shape == _ANY_JSON:
+        return True
+    if isinstance(shape, list):
+        return path[0].isdigit() and any(_may_hold(item, path[1:]) for item in shape)
+    return isinstance(shape, dict) and any(
+        _fits(key.replace(str(_ANY_JSON), _GAP), path[0]) and _may_hold(value, path[1:])
+        for key, value in shape.items()
+    )
 
 
 def _fits(template: str, text: str) -> bool:

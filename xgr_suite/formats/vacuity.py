@@ -1,6 +1,5 @@
 """Refusing checks that would hold whatever the process did."""
 
-import re
 from collections.abc import Iterable
 
 from xgr_suite.checks.expectations import Assertion, StepExpectation
@@ -10,7 +9,13 @@ from xgr_suite.formats.bundles import Bundle
 from xgr_suite.formats.cases import ChainCase
 from xgr_suite.formats.documents import Place
 from xgr_suite.formats.operands import assertions_by_kind, require_fitting_operands
-from xgr_suite.formats.rule_facts import endpoints_of, fields_of
+from xgr_suite.formats.rule_facts import (
+    body_may_hold,
+    endpoints_of,
+    fields_of,
+    output_may_hold,
+    query_may_hold,
+)
 from xgr_suite.formats.slips import refuse_slips
 from xgr_suite.xdala.rule import ApiCall
 
@@ -78,6 +83,12 @@ def _require_fields(step: StepExpectation, bundle: Bundle, place: Place, is_prem
         for assertion in assertions:
             name, fields = assertion.field, fields_of(bundle, step.step_id)
             homes = [k for k, known in fields.items() if {name, name.partition(".")[0]} & {*known}]
+            if is_premise and kind in homes and name not in fields[kind]:
+                path = name.split(".")
+                is_open = kind != "output" or output_may_hold(bundle, step.step_id, path)
+                if fields[kind][path[0]] or not is_open:  # a declared type has no parts
+                    problem = f"{step.step_id} has no {kind} {name!r}"
+                    raise place.find(name).error(problem, "Spell it as the rule does.")
             if not fields or kind in homes:
                 continue
             # That an input is not handed on is a real check, so outputs are left out of this.
@@ -90,7 +101,8 @@ def _require_fields(step: StepExpectation, bundle: Bundle, place: Place, is_prem
 def _require_caller(look: actions.AssertRequests, bundles: list[Bundle]) -> None:
     if (endpoints := endpoints_of(bundles)) is None:
         return
-    if not (fitting := [e.call for e in endpoints if e.may_be(look.method, look.host, look.path)]):
+    fitting = [e.call for e in endpoints if e.may_match(look.method, look.host, look.path)]
+    if not fitting:
         route = f"{look.method} {look.host}{look.path}"
         known = (endpoint.route(bool(look.host)) for endpoint in endpoints)
         problem = f"no rule calls {route}, so this could never fail"
@@ -99,12 +111,14 @@ def _require_caller(look: actions.AssertRequests, bundles: list[Bundle]) -> None
         if not any(_may_send(assertion, call) for call in fitting):
             part, _, name = assertion.field.partition(".")
             problem = f"no rule sends {name!r} in the {part} of this request"
-            raise look.place.find(name).error(problem, "Spell it as the rule does.")
+            remedy = "Spell it as the rule does, with its whole path, as in items.0.sku."
+            raise look.place.find(name).error(problem, remedy)
 
 
 def _may_send(assertion: Assertion, call: ApiCall) -> bool:
-    part, name, *_ = assertion.field.split(".")
+    part, name, *inner = assertion.field.split(".")
     if part == "headers":
         return any(header.lower().startswith(name) for header in call.headers)
-    text = call.url_template if part == "query" else call.body_template
-    return bool(re.search(rf"\b{re.escape(name)}\b|^\s*\[|\$\{{", text) or name.isdigit())
+    if part == "query":
+        return query_may_hold(call, name) or query_may_hold(call, ".".join([name, *inner]))
+    return body_may_hold(call, [name, *inner])

@@ -119,8 +119,9 @@ def _session_with(step_id: str, case: ChainCase, place: Place) -> str:
 
 
 def _look(place: Place, case: ChainCase, names: Names) -> actions.Look:
-    if isinstance(step_id := place.data, str):
-        spelt_out = {"expect": _session_with(step_id, case, place), "steps": {step_id: "valid"}}
+    if isinstance(name := place.data, str):
+        session = _session_with(name.partition("#")[0].strip(), case, place)
+        spelt_out = {"expect": session, "steps": {name: "valid"}}
         place = replace(place, data=spelt_out)
     refuse_blanks(place)
     look = read_action(place, case.plans, names) if place.data.keys() & _LOOKS else None

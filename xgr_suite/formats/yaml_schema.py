@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
+from xgr_suite.checks.expectations import FlagOrReason
 from xgr_suite.checks.faults import FaultKind
 from xgr_suite.formats.amounts import coins_as_wei, milliseconds
 from xgr_suite.formats.mocks import require_one_content
@@ -109,7 +110,7 @@ class Start(_Part):
     allow: dict[str, Permission] = {}
     """Who may wake each step; `default` covers the others."""
     max_total_gas: int = Field(0, ge=0, lt=2**256)
-    refused: bool | str = False
+    refused: FlagOrReason = False
 
 
 class Wait(_Part):
@@ -127,7 +128,7 @@ class Wake(_Part):
     at: str
     by: str = ""
     payload: Json = {}
-    refused: bool | str = False
+    refused: FlagOrReason = False
     timeout: Duration = 60_000
     optional: bool = False
     """Go on even if nobody is woken."""
@@ -180,14 +181,14 @@ class Send(_Part):
     args: list[Any] = []
     value: Wei = 0
     by: str
-    reverts: bool | str = False
+    reverts: FlagOrReason = False
 
 
 class StepChecks(_Part):
     exists: bool = True
     valid: bool | None = None
     status: ProcessStatus | None = None
-    reverts: bool | str | None = None
+    reverts: FlagOrReason | None = None
     input: dict[str, Condition] = {}
     api: dict[str, Condition] = {}
     read: dict[str, Condition] = {}

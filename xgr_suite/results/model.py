@@ -161,6 +161,10 @@ class ResultBundle(RunSummary, RunHeader):
     graphs: dict[str, Graph]
     cases: Sequence[CaseResult]
 
+    def __bool__(self) -> bool:
+        """Whether it passed, so that `assert` on it can fail."""
+        return self.status == "passed"
+
     @field_serializer("cases")
     def _as_list(self, cases: Sequence[CaseResult]) -> list[CaseResult]:
         return list(cases)

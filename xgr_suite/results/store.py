@@ -137,7 +137,7 @@ def read_result(path: Path) -> ResultBundle:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             if len(data := file.read(_HELD_UP_TO + 1)) > _HELD_UP_TO:
                 file.seek(0)
-                if data.startswith(_OUR_START) and (large := _left_on_disk(path, file)):
+                if data.startswith(_OUR_START) and (large := _left_on_disk(path, file)) is not None:
                     return large
                 file.seek(0)
                 data = file.read(_MAX_RESAVED_BYTES + 1)

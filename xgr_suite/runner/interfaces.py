@@ -1,6 +1,7 @@
 """Holding a test's signatures to the ABI of the contracts that it deploys."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from xgr_suite.chain.solidity import Compiler
 from xgr_suite.errors import misspelt
@@ -18,6 +19,8 @@ def review_signatures(case: ChainCase, compiler: Compiler) -> list[str]:
     for action in (*case.actions, *case.invariant_looks):
         if isinstance(action, actions.AssertEvents):
             _require_layout(action, _abi_of(action.emitter, case, compiler))
+        elif isinstance(action, actions.AssertState) and action.function:
+            _require_outputs(action, _abi_of(action.to, case, compiler))
         elif isinstance(action, actions.SendTransaction) and action.reverts and action.function:
             notes += _review_function(action, _abi_of(action.to, case, compiler))
     return notes
@@ -65,6 +68,28 @@ def _require_layout(look: actions.AssertEvents, entries: list[Json]) -> None:
     if declarations:
         problem = "the contract declares this event's arguments otherwise"
         raise look.place.at("event").error(problem, f"Write {declarations[0]}.")
+
+
+def _require_outputs(look: actions.AssertState, entries: list[Json]) -> None:
+    """An answer does not say its types, so wrong ones decode as other values."""
+    written = abi.signature(look.function)
+    for entry in (entry for entry in entries if entry.get("type") == "function"):
+        declared = [_type_of(output) for output in entry.get("outputs") or ()]
+        if _signature_of(entry) != str(written) or not declared:
+            continue
+        asked, given = _words(written.outputs or ()), _words(declared)
+        if asked != given[: len(asked)]:
+            problem = "the contract declares other return types for this function"
+            raise look.place.at("call").error(problem, f"Write {written}({','.join(declared)}).")
+
+
+def _words(types: Iterable[str]) -> list[str]:
+    """Types as an answer lays them out: integers have one width, and plain structs no brackets."""
+    found: list[str] = []
+    for kind in (re.sub(r"(?<=int)\d+", "", kind) for kind in types):
+        is_flat = not re.search(r"string|bytes\b|\[", kind)
+        found += re.findall(r"\w+", kind) if is_flat else [kind]
+    return found
 
 
 def _review_function(send: actions.SendTransaction, entries: list[Json]) -> Iterator[str]:

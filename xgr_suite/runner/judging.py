@@ -13,13 +13,15 @@ from xgr_suite.checks.expectations import Assertion, SessionExpectation
 from xgr_suite.checks.faults import Fault, fault_checks, find_faults
 from xgr_suite.checks.invariants import invariant_check, step_values
 from xgr_suite.checks.masked import unless_hidden
-from xgr_suite.checks.sessions import Role, judge_session
+from xgr_suite.checks.operators import holds, operator_named
+from xgr_suite.checks.sessions import Role, cut_short, judge_session
 from xgr_suite.checks.values import Unknown, chain_checks, count_checks, unjudged_checks
 from xgr_suite.checks.verdicts import Check, Status, verdict
 from xgr_suite.formats import actions
 from xgr_suite.formats.cases import ChainCase
 from xgr_suite.formats.references import STEP_VALUE, actor, step_value, strings_in
 from xgr_suite.runner.addresses import AddressBook
+from xgr_suite.runner.entries import comparable
 from xgr_suite.runner.mishaps import unexpected_mishaps
 from xgr_suite.runner.subjects import LAST_MOMENT, Terms, agenda, subject
 from xgr_suite.xdala.process import LIVE
@@ -65,7 +67,7 @@ def judge(
         found[observation.moment, observation.subject].append(observation)
     sessions = {session.name: session for session in evidence.sessions}
     result, derailed = Judgement([], []), False
-    terms = Terms()
+    terms, was_stopped = Terms(), False
     judged: list[tuple[SessionExpectation, SessionRecord]] = []
     for moment, action, counts in agenda(case):
         label, wanted = subject(action), terms.of(moment, action, counts)
@@ -76,7 +78,10 @@ def judge(
         if isinstance(action, actions.AssertSession) and _is_seen(action, seen, sessions):
             session = sessions[action.session].as_of(seen.snapshot if seen else None)
             expect = _resolved(action.expect, book, session.plan)
-            into += judge_session(expect, session, graphs.get(session.graph))
+            is_stopped = bool(evidence.halted) and not expect.accepts_live_session
+            ahead = _steps_ahead(case, session) if is_stopped else set()
+            was_stopped |= counts and bool(ahead)
+            into += judge_session(expect, session, graphs.get(session.graph), ahead=ahead)
             judged += [(expect, session)] * counts
             is_alive = any(step.status in LIVE for step in session.steps)
             may_live = expect.accepts_live_session or case.schedule.stop_after
@@ -93,15 +98,41 @@ def judge(
                 into += judge_conversation(dialog, conversation, is_alone=False)
             derailed = move_status(action, seen) == "failed"
         else:
-            into += _look_checks(action, seen, label, book)
+            for check in _look_checks(action, seen, label, book):
+                into.append(cut_short(check) if was_stopped and _is_ban(check) else check)
     result.checks += unexpected_mishaps(case, evidence, result.checks, judged)
-    if case.forbid:
-        result.checks += fault_checks(case.forbid, faults_of(case, evidence))
-    result.checks += judge_invariants(case, evidence, graphs, book)
+    result.checks += _whole_run_checks(case, evidence, graphs, book)
     if all(check.status == "skipped" for check in result.checks):
         reason = "this case checks nothing; add an expectation"
         result.checks.append(undecided("a check", "pending", reason))
     return result
+
+
+def _whole_run_checks(
+    case: ChainCase, evidence: ChainEvidence, graphs: Mapping[str, Graph], book: AddressBook
+) -> Iterator[Check]:
+    stopped = [(s, _steps_ahead(case, s)) for s in evidence.sessions if evidence.halted]
+    if case.forbid:
+        # An endless loop has shown its faults once all its steps have run.
+        unseen = any(
+            ahead - {step.step_id for step in session.steps if step.status == "done"}
+            for session, ahead in stopped
+        )
+        checks = fault_checks(case.forbid, faults_of(case, evidence))
+        yield from map(cut_short, checks) if unseen else checks
+    invariants = judge_invariants(case, evidence, graphs, book)
+    yield from map(cut_short, invariants) if any(ahead for _, ahead in stopped) else invariants
+
+
+def _steps_ahead(case: ChainCase, session: SessionRecord) -> set[str]:
+    """The steps of its live processes, and those that they may lead to."""
+    live = {step.step_id for step in session.steps if step.status in LIVE}
+    return live.union(*map(case.plans[session.plan].bundle.graph.reachable_from, live))
+
+
+def _is_ban(check: Check) -> bool:
+    """Whether the check is met by nothing happening, as `count: 0` and `change: 0` are."""
+    return holds(operator_named(check.operator), 0, check.expected)
 
 
 def _is_seen(
@@ -249,7 +280,8 @@ def _look_checks(
     else:
         label, where = f"count of {label}", _filled(action.where, book)
         count = _filled(action.count, book)
-        yield from count_checks(label, kind, seen.value, where, count, role != "step")
+        entries = comparable(action, seen.value, where)
+        yield from count_checks(label, kind, entries, where, count, role != "step")
 
 
 def _filled(assertions: list[Assertion], book: AddressBook, plan: str = "") -> list[Assertion]:

@@ -1,9 +1,9 @@
 """Looking at the chain and at rules' requests, so that checks find their evidence stored."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import jiter
 
@@ -12,6 +12,7 @@ from xgr_suite.chain.rpc import RpcError
 from xgr_suite.chain.transactions import revert_data
 from xgr_suite.checks.values import portable
 from xgr_suite.formats import actions
+from xgr_suite.formats.rule_facts import path_pattern
 from xgr_suite.records import Json
 from xgr_suite.runner.addresses import AddressBook
 from xgr_suite.runner.recording import StartedSession
@@ -107,6 +108,7 @@ class Probes:
 
     def _requests(self, action: actions.AssertRequests) -> list[Json] | None:
         found: list[Json] = []
+        action = replace(action, path=self.book.resolve(action.path))
         for session in self.sessions.values():
             for reasons in self.network.reasons(session.key).values():
                 if reasons.trace is None:
@@ -120,15 +122,19 @@ def _request(exchange: ApiExchange, wanted: actions.AssertRequests) -> Json | No
         url = urlsplit(exchange.url)
     except ValueError:
         return None
-    is_route = exchange.method == wanted.method and wanted.path in (url.path, unquote(url.path))
+    paths = (url.path or "/", unquote(url.path))
+    is_route = exchange.method == wanted.method and any(
+        map(path_pattern(wanted.path).fullmatch, paths)
+    )
     if not is_route or wanted.host not in ("", url.hostname):
         return None
     try:
         body = portable(jiter.from_json(exchange.body.encode(), allow_inf_nan=False))
     except ValueError:
         body = exchange.body
+    query = parse_qs(url.query, keep_blank_values=True)
     return {
-        "query": dict(parse_qsl(url.query, keep_blank_values=True)),
+        "query": {key: values if values[1:] else values[0] for key, values in query.items()},
         "headers": {name.lower(): value for name, value in exchange.headers.items()},
         "body": body,
     }

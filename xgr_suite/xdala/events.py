@@ -21,6 +21,12 @@ class Event:
     types: tuple[str, ...]
     indexed: tuple[bool, ...]
 
+    @property
+    def hashed(self) -> dict[str, str]:
+        """By name, the type of each argument of which a log holds only the hash."""
+        fields = zip(self.names, self.types, self.indexed, strict=True)
+        return {n: t for n, t, indexed in fields if indexed and _HASHED_WHEN_INDEXED.fullmatch(t)}
+
     def decode(self, log: Json) -> Json | None:
         """The arguments by name, or None if the log is of another event."""
         topics = log["topics"]
