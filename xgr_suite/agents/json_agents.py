@@ -9,116 +9,34 @@ import runpy
 import sys
 import threading
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import copy_context
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar
 
 from pydantic_core import from_json, to_json
 
 from xgr_suite.agents.files_read import FilesRead
-from xgr_suite.agents.json_parts import FIELDS, Parts
-from xgr_suite.agents.shown import Shown, is_thinking, show, text_of
+from xgr_suite.agents.json_answers import read_answer
 from xgr_suite.agents.transport import (
     Chat,
     Transport,
-    decoded,
-    failure_of,
-    handed_to,
     has_called_a_stub,
-    refuse_broken_json,
 )
 from xgr_suite.agents.wire import AgentError
-from xgr_suite.checks.conversation_evidence import Option, Source, ToolCall, Turn
-from xgr_suite.checks.operators import ABSENT
+from xgr_suite.checks.conversation_evidence import ToolCall, Turn
 from xgr_suite.errors import BadInputError
 from xgr_suite.formats.references import map_strings
 from xgr_suite.records import Json
 from xgr_suite.settings import AgentProfile
 from xgr_suite.xdala.values import to_text
 
-_R = TypeVar("_R", Source, Option)
 PLACEHOLDERS = ("message", "messages", "session", "context", "key")
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
-
-
-def read_answer(answer: Any, paths: Mapping[str, str], chat: Chat, turn: Turn) -> None:
-    """Each part is under its own name, unless `paths` says where else."""
-    answer = {"reply": answer} if isinstance(answer, str) and "reply" not in paths else answer
-    parts = Parts(answer, paths)
-    found = {name: value for name in FIELDS if (value := parts.one(name)) is not ABSENT}
-    for name in ("asides", "tools", "options"):
-        if lists := [_listed(value) for value in parts.every(name) if value is not None]:
-            found[name] = [entry for entries in lists for entry in entries]
-    bubbles = parts.every("reply")
-    if "reply" not in found and bubbles:  # the bubble at the path has none, as with a picture
-        found["reply"] = bubbles[-1]
-    if "reply" not in found:
-        parts.refuse_error()
-        keys = f"; it has {', '.join(list(answer)[:12])}" if isinstance(answer, dict) else ""
-        remedy = "Say where the text is, under `fields.reply` in the profile."
-        raise AgentError(f"the answer has no {paths.get('reply', 'reply')!r}{keys}", remedy=remedy)
-    if found["reply"] in bubbles:
-        bubbles.remove(found["reply"])
-    texts = [*found.get("asides", ()), *bubbles, found["reply"]]
-    show(turn, [Shown(_text(text, turn)) for text in texts])
-    if found.get("tools") is not None:
-        turn.tools = [*(turn.tools or ()), *map(_call, _listed(found["tools"]))]
-        turn.may_hide_tools = False
-    elif "tools" in found and not chat.sandbox:
-        turn.tools = turn.tools or None
-    if found.get("sources") is not None:
-        turn.sources = [_record(Source, "title", entry) for entry in _listed(found["sources"])]
-    turn.options = [_option(entry) for entry in _listed(found.get("options"))]
-    turn.agent = str(found.get("agent") or handed_to(turn))
-    turn.context, turn.trace = _object(found.get("context")), _object(found.get("trace"))
-    if found.get("session"):
-        chat.state["session"] = found["session"]
-    # Last, so that bans still see what the turn did.
-    parts.refuse_error()
-    parts.refuse_misspelt()
-
-
-def _listed(value: Any) -> list[Any]:
-    """A lone entry may come without its list."""
-    value = decoded(value)
-    return value if isinstance(value, list) else [value] if value else []
-
-
-def _text(value: Any, turn: Turn) -> str:
-    if value in ([], {}):
-        return ""
-    is_content = isinstance(value, list) and any(map(is_thinking, value))
-    return text_of(value, turn) if is_content or value is None else to_text(value)
-
-
-def _object(value: Any) -> Json | None:
-    return value if value is None or isinstance(value, dict) else {"value": value}
-
-
-def _record(model: type[_R], main: str, entry: Any) -> _R:
-    entry = entry if isinstance(entry, dict) else {main: entry}
-    return model.model_validate({key: to_text(v) for key, v in entry.items() if v is not None})
-
-
-def _option(entry: Any) -> Option:
-    if isinstance(entry, dict):  # as Rasa, Messenger and Slack name a button's parts
-        label = entry.get("title") or entry.get("text")
-        entry = {"label": label, "value": entry.get("payload")} | entry
-    return _record(Option, "label", entry)
-
-
-def _call(entry: Any) -> ToolCall:
-    entry = {"name": entry} if isinstance(entry, str) else entry
-    entry = entry | (entry.get("function") or entry.get("function_call") or {})
-    arguments = entry.get("arguments", entry.get("args"))
-    result = decoded(entry.get("result", entry.get("output")))
-    error = failure_of(entry, result)
-    call = ToolCall(name=entry["name"], arguments=decoded(arguments), result=result, error=error)
-    return refuse_broken_json(call)
 
 
 class JsonEndpoint(Transport):
@@ -179,12 +97,22 @@ def _plain(value: Any) -> Any:
 
 class PythonFunction(Transport):
     takes_stubs = True
+    _open: ClassVar[list["PythonFunction"]] = []
+    """Those whose modules and folder the interpreter still holds."""
 
     def __init__(self, name: str, profile: AgentProfile, root: Path) -> None:
         super().__init__(name, profile, "")
+        self._root = root.resolve()
+        for earlier in [*self._open]:
+            if earlier._root != self._root or earlier.profile.function == profile.function:
+                earlier.close()
+        self._open.append(self)
         self._modules_before = set(sys.modules)
         file = profile.function.rpartition(":")[0]
-        self._files = FilesRead(root, *[(root / file).parent] * file.endswith(".py"))
+        folder = (root / file).parent if file.endswith(".py") else root
+        self._files = FilesRead(root, folder)
+        self._search_path = str(folder.resolve())
+        sys.path.append(self._search_path)
         with self._files.noting():
             self._function = _imported(profile.function, root)
         self._takes_talk = len(inspect.signature(self._function).parameters) > 1
@@ -194,13 +122,21 @@ class PythonFunction(Transport):
         return self._files.paths()
 
     def close(self) -> None:
-        """Forgets the modules that it imported, so that a next run in this process sees edits."""
+        """Forgets the modules that it imported, so that a next run in this process sees edits.
+
+        That run may also be of another project, whose modules have the same names.
+        """
+        if self not in self._open:
+            return
+        self._open.remove(self)
         read = set(self._files.paths())
         for name in sys.modules.keys() - self._modules_before if read else ():
             source = getattr(sys.modules[name], "__file__", None)
             path = Path(source).resolve() if isinstance(source, str) else Path()
             if not name.startswith("xgr_suite") and not read.isdisjoint((path, path.parent)):
                 del sys.modules[name]
+        with suppress(ValueError):  # the agent may have changed the path
+            sys.path.remove(self._search_path)
 
     async def answer(self, chat: Chat, turn: Turn) -> None:
         memory = chat.state.setdefault("memory", {})
@@ -262,9 +198,6 @@ def _in_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> asyn
 
 def _imported(reference: str, root: Path) -> Callable[..., Any]:
     module, _, name = reference.rpartition(":")
-    folder = (root / module).parent if module.endswith(".py") else root
-    if str(folder.resolve()) not in sys.path:
-        sys.path.append(str(folder.resolve()))
     try:
         if module.endswith(".py"):
             function = runpy.run_path(str(root / module)).get(name)
