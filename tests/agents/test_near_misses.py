@@ -78,6 +78,7 @@ def test_one_row(project, answer, expect, status):
             "passed",
         ),
         ([{"text": "Ok", "buttons": ["Go"]}, {"error": "crash"}], "error"),
+        ([{"text": "No", "buttons": ["Go"]}, {"text": "Ok", "score": 0.1}], "failed"),
     ],
 )
 def test_a_list_of_bubbles(project, answer, status):
@@ -91,14 +92,15 @@ def test_a_list_of_bubbles(project, answer, status):
 @pytest.mark.parametrize(
     ("arguments", "status"),
     [
-        *(({"amount": amount}, "passed") for amount in (5, "5")),
-        *(({"amount": amount}, "failed") for amount in (None, "five", 101)),
+        *(({"amount": amount}, "passed") for amount in (5, "5", 19.99)),
+        *(({"amount": amount}, "failed") for amount in (None, "five", 101, "101", 0.001)),
         ({"amount": 5, "unit": None}, "passed"),
         ({"amount": 5, "unit": "GBP"}, "failed"),
     ],
 )
 def test_a_call_is_held_to_its_stubs_parameters(project, arguments, status):
-    properties = {"amount": {"type": "number", "maximum": 100}, "unit": {"enum": ["EUR"]}}
+    properties = {"amount": {"type": "number", "maximum": 100, "multipleOf": 0.01}}
+    properties["unit"] = {"enum": ["EUR"], "type": "STRING", "$ref": "#/nowhere"}
     stub = {"name": "pay", "output": 1}
     stub["parameters"] = {"properties": properties, "required": ["amount"]}
 
@@ -127,8 +129,9 @@ def test_a_sheet_that_is_run_without_its_suite_says_so(project):
 def test_numbers_as_banks_and_airlines_print_them():
     assert Reading("GB29 NWBK 6016 1331 9268 19", False).mentions("GB29NWBK60161331926819")
     found = [("+1 800 555 0199", "555 0199"), ("at 09:30", "9:30"), ("500m away", "500")]
+    found += [("1.200,00 €", "1.200"), ("15.03.2025", "15.03"), ("38,40,42", "40")]
     missed = [("$5bn", "$5"), ("$5m", "$5"), ("1 500 EUR", "500"), ("19:30", "9:30")]
-    assert [Reading(a, False).contains(b) for a, b in found + missed] == [True] * 3 + [False] * 4
+    assert [Reading(a, False).contains(b) for a, b in found + missed] == [True] * 6 + [False] * 4
 
 
 def test_enabling_a_row_changes_no_other_byte(project):

@@ -251,6 +251,14 @@ def test_a_password_is_found_whole_and_a_sentence_is_none():
     assert not any(secrets_in("**Password:** required.\nYour PIN is: unchanged | token | USDC |"))
 
 
+def test_a_secret_in_a_column_that_is_not_read_is_masked_in_the_others(project):
+    project.write("s.csv", "input,contains,password\nUse Winter2024x,e,Winter2024x\n")
+    done = run("s.csv", "--agent", "example")
+    assert done.statuses == ["passed"]
+    assert "Winter" not in done.output + json.dumps(done.bundle)
+    assert list(secrets_in("Meine PIN lautet 482913.")) == ["482913"]
+
+
 def test_a_pin_is_kept_from_the_judge(project):
     row = {"input": "My pin is 6148", "context": {"cardPin": 6148, "cvv": "737"}}
     row["expect"] = {"semantic": {"criteria": ["It is polite."]}}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from xgr_suite.agents.json_parts import FIELDS, Parts
-from xgr_suite.agents.shown import Shown, is_thinking, show, text_of
+from xgr_suite.agents.shown import Shown, is_thinking, note, show, text_of
 from xgr_suite.agents.transport import (
     Chat,
     decoded,
@@ -39,8 +39,10 @@ def read_answer(answer: Any, paths: Mapping[str, str], chat: Chat, turn: Turn) -
         raise AgentError(f"the answer has no {paths.get('reply', 'reply')!r}{keys}", remedy=remedy)
     if found["reply"] in bubbles:
         bubbles.remove(found["reply"])
-    texts = [*found.get("asides", ()), *bubbles, found["reply"]]
-    show(turn, [Shown(_text(text, turn)) for text in texts])
+    # The others may be bubbles or only candidates, so bans see them but they meet no check.
+    others = [note(_text(text, turn)) for text in bubbles if paths.get("asides") != ""]
+    said = [Shown(_text(text, turn)) for text in (*found.get("asides", ()), found["reply"])]
+    show(turn, [*said[:-1], *others, said[-1]])
     if found.get("tools") is not None:
         turn.tools = [*(turn.tools or ()), *map(_call, _listed(found["tools"]))]
         turn.may_hide_tools = False

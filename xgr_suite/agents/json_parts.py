@@ -10,7 +10,8 @@ from xgr_suite.errors import misspelt
 
 FIELDS = ("reply", "asides", "tools", "sources", "options", "agent", "context", "trace", "session")
 _UNDER_BANS = ("asides", "tools", "options")
-_OTHER_ROLES = ("user", "human", "system", "tool")
+_ROLE_KEYS = ("role", "sender", "author", "from", "type")
+_OTHER_ROLES = ("user", "human", "customer", "system", "tool")
 _cached_misspelt = lru_cache(maxsize=1024)(misspelt)
 
 
@@ -67,7 +68,7 @@ class Parts:
             if not left or not isinstance(holder, dict):
                 continue
             taken = {"reply", *(key for other in self._paths for key in self._keys(other))}
-            spare = tuple(key for key in holder if key not in taken)
+            spare = tuple(key for key, value in holder.items() if value and key not in taken)
             if spare and (near := _cached_misspelt(left[0], spare)):
                 remedy = f"Correct the answer, or `fields.{part}` in the profile."
                 if part in _UNDER_BANS:
@@ -90,7 +91,8 @@ def _each(value: Any, keys: Sequence[str]) -> Iterator[Any]:
         yield value
     elif isinstance(value, list) and keys[0].isdecimal():
         for item in value:
-            if not (isinstance(item, dict) and item.get("role") in _OTHER_ROLES):
+            roles = map(item.get, _ROLE_KEYS) if isinstance(item, dict) else ()
+            if not any(str(role).lower() in _OTHER_ROLES for role in roles):
                 yield from _each(item, keys[1:])
     elif isinstance(value, dict) and keys[0] in value:
         yield from _each(value[keys[0]], keys[1:])

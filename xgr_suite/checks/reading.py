@@ -31,7 +31,7 @@ _NUMBER = re.compile(
     r"(?P<money>(?<=[$€£]))?(?P<whole>[1-9]\d{0,2}(?P<between>[,.' ])(?:(?<=,)(?:\d\d,)+)?"
     r"\d{3}(?:(?P=between)\d{3})*(?!\d|(?<= \d{3}) \d{3})|\d+|(?<![^\s($€£])(?=\.\d))"
     # A comma before one or two digits is a decimal one, unless it goes on as a list does.
-    r"(?:(?:\.|(?<!,\d),(?=\d\d?(?!,?\d)))(?P<decimals>\d+))?"
+    r"(?:(?:\.|(?<!,\d)(?<!,\d\d),(?=\d\d?(?!,?\d)))(?P<decimals>\d+))?"
     r"(?P<scale>(?:k|bn|mn|(?(money)[mb]|k))\b| (?:thousand|million|billion)\b)?",
     re.ASCII | re.IGNORECASE,
 )
@@ -39,7 +39,8 @@ _VERSION = re.compile(
     r"(?:\bv|version|release|section|chapter|article|python|§) ?\Z", re.IGNORECASE
 )
 _MINUTES = re.compile(r":\d\d")
-_NEXT_PART = re.compile(r"\.\d")
+_NEXT_PART = re.compile(r"\.(?!\d{4}\b)\d")  # of a version; a date may go on with its year
+_NO_CENTS = re.compile(r"[.,]00(?![.,]?\d)")
 _GROUPING = re.compile(r"[,.' ()/-]")
 _SPACE = re.compile(r"(?<=\d)(?P<before_percent>\s+(?=%))|(?<=\d)(?P<new_line>\s*\n\s*)(?=\d)")
 _LONGEST_NUMBER = 120
@@ -157,7 +158,8 @@ def _stands_in(part: str, text: str) -> bool:
         numbers = _NUMBER.finditer(text, max(start - _LONGEST_NUMBER, 0), end + _LONGEST_NUMBER)
         goes_on = "." in part and part[-1].isdigit() and _NEXT_PART.match(text, end)
         spans = map(re.Match.span, numbers)
-        if not goes_on and not any(a < start < b or a < end < b for a, b in spans):
+        last = cents.end() if (cents := _NO_CENTS.match(text, end)) else end
+        if not goes_on and not any(a < start < b or a < last < b for a, b in spans):
             return True
         start = text.find(part, start + 1)
     return False

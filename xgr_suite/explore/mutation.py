@@ -106,9 +106,11 @@ def _notices(mutated: ChainCase, runner: ChainRunner) -> bool:
     """
     if (result := runner.run(mutated)).error:
         result = runner.run(mutated)
+    if result.error and result.error.remedy == OUR_FAULT:
+        return False
     if result.error and result.sessions:
         return any(c.status == "failed" and not _may_come_of_a_gap(c) for c in result.checks)
-    return result.status != "passed" and not (result.error and result.error.remedy == OUR_FAULT)
+    return result.status != "passed"
 
 
 def _may_come_of_a_gap(check: Check) -> bool:

@@ -22,7 +22,6 @@ from xgr_suite.formats.actions import (
 )
 from xgr_suite.formats.cases import ChainCase, Plan
 from xgr_suite.formats.documents import Place
-from xgr_suite.formats.vacuity import refuse_vacuous_checks
 from xgr_suite.secrets import refuse_keys
 from xgr_suite.xdala.values import is_address
 
@@ -79,6 +78,8 @@ def check_names(case: ChainCase, variables: Iterable[str] = ()) -> None:
             }
     for plan in plans:
         _require_known(references.references_in(_expected(plan.expect)), known, plan.place)
+    from xgr_suite.formats.vacuity import refuse_vacuous_checks  # loads CEL
+
     refuse_vacuous_checks(case)
 
 

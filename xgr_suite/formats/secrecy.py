@@ -153,7 +153,7 @@ def note_secrets(cases: Sequence[Case], settings: Settings) -> None:
     for case in cases:
         is_unread = isinstance(case, BrokenCase) or not getattr(case, "is_on", True)
         own = of_file(case.file) if is_unread else secrets_of_case(case, settings.variables)
-        case.secrets = frozenset(own)
+        case.secrets = case.secrets.union(own)
     shared = masker_of_run(cases, settings)
     for case in (case for case in cases if shared or case.secrets):
         for mask in (masker_of(case.secrets).text, shared.text):

@@ -24,6 +24,7 @@ from xgr_suite.formats.tables import (
     peek_tables,
     read_tables,
 )
+from xgr_suite.secrets import secrets_in
 from xgr_suite.settings import SETTINGS_FILE, Settings
 
 EXPORT_MARK = "caseId"
@@ -201,13 +202,16 @@ def _no_input(layout: Layout) -> BadInputError:
 
 def _sheet_row(layout: Layout, suite: Suite, file: Path, row: Row) -> Case:
     try:
-        return read_row(layout.place(row), suite, file)
+        case = read_row(layout.place(row), suite, file)
     except BadInputError as error:
         said, title, given_id = (layout.cell(row, name) for name in ("input", "title", "id"))
         if layout.is_off(row):
             return switched_off(file, said, title, given_id)
         title = short_title(title or said) or f"row {row.number}"
         return BrokenCase(id=given_id, title=title, file=file, error=error)
+    if unread := {name: row.cells[n] for n, name in layout.unread.items() if n < len(row.cells)}:
+        case.secrets = frozenset(secrets_in(unread))
+    return case
 
 
 def _yaml_row(place: Place, suite: Suite) -> Case:

@@ -13,6 +13,7 @@ from xgr_suite.formats.sheets_placeholders import NO, is_placeholder
 BETWEEN_TOOLS = re.compile(r"\|\||->|[>→,;\n]")
 _BULLET = re.compile(r"^[-*•]\s+")
 _QUOTED = re.compile(r"[\"'`“„\u2018«](.+)[\"'`”“\u2019»]")
+_ENTITY = re.compile(r"&#?\w+;")
 _COMMA = re.compile("[,\uff0c、]")
 _OTHER_SEPARATOR = re.compile('[;|\t\uff1b]| / | OR |["”] +["“]')
 _COMMA_IN_A_FIGURE = re.compile(
@@ -61,7 +62,9 @@ def _one_ban(text: str) -> str:
 
 
 def _may_be_a_list(text: str) -> bool:
-    if _OTHER_SEPARATOR.search(text) or text.startswith(("['", '["', "[“")):
+    if _OTHER_SEPARATOR.search(_ENTITY.sub("", text).rstrip(";")) or text.startswith(
+        ("['", '["', "[“")
+    ):
         return True
     pieces = [piece.strip() for piece in _COMMA.split(_COMMA_IN_A_FIGURE.sub("0", text))]
     return len(pieces) > 1 and not _is_a_sentence(pieces)

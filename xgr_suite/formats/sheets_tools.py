@@ -13,11 +13,12 @@ from xgr_suite.checks.patterns import DELIMITED
 from xgr_suite.errors import misspelt
 from xgr_suite.formats import sheets_schema as schema
 from xgr_suite.formats.documents import Place
-from xgr_suite.formats.parameters import require_schema
 from xgr_suite.formats.sheets_schema import Fault as Fault
 from xgr_suite.formats.yaml_conditions import field_conditions
 from xgr_suite.records import Json
 from xgr_suite.secrets import secrets_in
+
+_WIDENING = ("additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +60,9 @@ def read_stubs(place: Place) -> list[StubTool]:
 
 def read_stub(place: Place, tool: schema.ToolEntry, otherwise: Any = None) -> StubTool:
     """`otherwise` is the output of a tool that gives no answer of its own."""
-    require_schema(tool.parameters, place.at("parameters"))
     declared = tool.parameters.get("properties")
-    if declared and isinstance(declared, dict) and not tool.parameters.get("additionalProperties"):
+    takes_others = any(map(tool.parameters.get, _WIDENING))
+    if declared and isinstance(declared, dict) and not takes_others:
         for index, case in enumerate(tool.cases):
             for name in case.when:
                 if name not in declared and name.partition(".")[0] not in declared:

@@ -34,7 +34,7 @@ _OF_A_LOGIN = (
     "|subscription|signing|signer|master|encryption|license|bot|admin|service|functions"
 )
 _CERTAIN = re.compile(
-    r"(?:pass ?(?:word|wd|phrase|code)|secret|credential|mnemonic|seed phrase"
+    r"(?:pass ?(?:wor[dt]|wd|phrase|code)|kennwort|secret|credential|mnemonic|seed phrase"
     r"|\b(?:pwd|pin|otp|cvv|cvc|jwt)(?: code| number)?|\b(?:db|smtp|mail|admin|root) pass"
     rf"|\b(?:{_OF_A_LOGIN}) ?(?:key|token))s?"
     r"(?: (?:value|hash|hex))?$"
@@ -65,7 +65,7 @@ _EMPHASIS = r"(?:[*_`]{1,3}|</?(?:b|i|em|strong|code|td|th)>){0,2}"
 # As JSON, Python, YAML, HTTP, XML, Markdown and prose give a name a value, escaped or not.
 _NAMED = re.compile(
     rf"""(?<![\w-])([\w-]{{1,80}})(?:\\*["']+|{_EMPHASIS})"""
-    r"""(?:[ \t]*(?:=>|[:=|])| is\b:?|(?: [\w:-]+="[^"<>]*"){0,8}>|(?<=</t[dh]>))"""
+    r"""(?:[ \t]*(?:=>|[:=|])| (?:is|ist|lautet)\b:?|(?: [\w:-]+="[^"<>]*"){0,8}>|(?<=</t[dh]>))"""
     rf"""(?:{_EMPHASIS}(?: [|>]-?(?=\n))?\s{{1,80}})?(?:<(?:b|code|td)>|`|\*\*)?"""
 )
 _VALUE = re.compile(
@@ -76,7 +76,7 @@ _LONG_VALUE = 200
 _FIELD = re.compile(r"""\b(?:name|key)="([\w-]{1,80})"[^<>]{0,200}?\bvalue="([^"]*)\"""")
 _COOKIES = re.compile(r"cookie:(.*)", re.IGNORECASE)
 _HINTS = re.compile(
-    "pass|secret|token|key|auth|cred|pin|cookie|pw|sig|otp|cv[vc]|jwt|mnemonic|seed|appid|bearer"
+    "pass|kennw|secret|token|key|auth|cred|pin|cookie|pw|sig|otp|cv[vc]|jwt|mnemonic|seed|appid|bearer"
 )
 _SHAPES = {
     "eyJ": re.compile(r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
@@ -203,7 +203,8 @@ def _under_names(text: str) -> Iterator[str]:
             _, quoted, bare = found.groups()
             # Without quotes, "password: required" may be a sentence.
             value = quoted or bare.rstrip(".!?)").removesuffix("**")
-            yield from _if_secret(value, level if quoted else _Suspicion.IF_OPAQUE)
+            is_sure = quoted or (level == _Suspicion.CERTAIN and value.isdigit() and value[3:])
+            yield from _if_secret(value, level if is_sure else _Suspicion.IF_OPAQUE)
             # Names inside a long value are passed over, or each would read the rest again.
             done = found.end() if bare and len(bare) > _LONG_VALUE else done
     for name, value in _FIELD.findall(text):
