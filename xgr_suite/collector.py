@@ -9,7 +9,7 @@ from contextlib import contextmanager
 def collecting_rarely() -> Iterator[None]:
     """Walking cases and results, which have few cycles, would be a fifth of a run."""
     usual = gc.get_threshold()
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(400_000, 20, 100)
     try:
         yield
     finally:

@@ -1,9 +1,9 @@
 """The process that carries out one job."""
 
-import gc
 import time
 
 from xgr_suite import api
+from xgr_suite.collector import collecting_rarely
 from xgr_suite.errors import XgrSuiteError
 from xgr_suite.results.model import Problem
 from xgr_suite.results.wording import plural
@@ -15,8 +15,8 @@ from xgr_suite.workbench.job_runs import JobRun
 _REPORT_SECONDS = 0.1
 
 
+@collecting_rarely()
 def main() -> None:
-    gc.set_threshold(50_000, 20, 100)  # as the command line does, for the same reason
     line = Line()
     brief = line.brief()
     folder.confine(brief.password_file)
