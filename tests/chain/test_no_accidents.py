@@ -41,6 +41,12 @@ def output(**conditions):
         ([UNPAID, EXPECT], "error", "before invoice has run"),
         ([{"advance": "0s"}, UNPAID], "error", "before invoice has run"),
         ([EXPECT, UNPAID], "failed", "change in"),
+        ([EXPECT, {"request": "POST /refund", "count": 0}], "passed", ""),
+        (
+            [EXPECT, {"request": "GET /rates", "query": {"base": ["EUR", "GBP"]}, "count": 0}],
+            "pending",
+            "",
+        ),
         ([EXPECT, {"request": "GET /rate", "count": 0}], "error", "no rule calls GET /rate"),
         (
             [EXPECT, {"request": "GET /rates", "query": {"invoic": 1}, "count": 0}],

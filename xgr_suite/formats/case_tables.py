@@ -14,6 +14,7 @@ from xgr_suite.formats.tables import IsColumn, Table, peek_tables, read_tables
 from xgr_suite.records import Json
 from xgr_suite.settings import Settings
 
+_OUTCOMES = ("final", "finalstep", "valid", "outcome", "reverts", "refused", "want")
 _PLACEHOLDER = re.compile(r"\$\{?(\w[\w-]*(?:\.[\w-]+)?)")
 
 
@@ -54,7 +55,8 @@ def review_columns(
         for column, header in unused.items():
             # A name that no column gives is an actor or a variable, which would stand in unseen.
             absent = [n for n in names - {*table.headers, "case"} if n.lower() != header.lower()]
-            if error := headers.refusal(table, column, absent, f"Use it as ${header} in a step."):
+            hint = f"Use it as ${header} in a step."
+            if error := headers.refusal(table, column, absent, hint, _OUTCOMES):
                 if table.file == document.file:
                     error.place = str(document.at("cases").find(header))
                 if name := headers.misspelt(header, [n for n in absent if n not in defined]):

@@ -27,7 +27,7 @@ def require_fitting_operands(look: actions.Look, bundles: dict[str, Bundle]) -> 
         value = assertion.value
         # What a reference stands for is known, and judged, only in a run.
         if not any(references.references_in(value)) and (why := misfit(assertion.op, value, kind)):
-            remedy = "Write a number with only digits and a point."
+            remedy = "Write only digits, and a point if the type has one. Tokens are in base units."
             if kind == "address":
                 remedy = "Write $NAME for an actor or a contract, or 0x and 40 hex digits."
             elif kind.startswith("bytes"):

@@ -56,12 +56,14 @@ def misspelt(header: str, names: Iterable[str]) -> str | None:
     return None if name.endswith(("status", "details")) else nearest(name, names, cutoff=0.85)
 
 
-def refusal(table: Table, column: int, names: Collection[str], hint: str) -> BadInputError | None:
+def refusal(
+    table: Table, column: int, names: Collection[str], hint: str, checks: Collection[str] = ()
+) -> BadInputError | None:
     """For an unread column that is nearly one of `names`, or looks like a check."""
     header = table.headers[column]
     if near := misspelt(header, names):
         problem, remedy = "unknown column", f"Did you mean {near!r}? If not, {TO_IGNORE}."
-    elif looks_like_a_check(header):
+    elif looks_like_a_check(header) or squeezed(header) in checks:
         problem = "this column looks like a check, but is not read"
         remedy = f"{hint} To leave it out, {TO_IGNORE}."
     else:

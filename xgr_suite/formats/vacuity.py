@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from xgr_suite.checks.expectations import Assertion, StepExpectation
-from xgr_suite.errors import suggest
+from xgr_suite.errors import nearest, suggest
 from xgr_suite.formats import actions
 from xgr_suite.formats.bundles import Bundle
 from xgr_suite.formats.cases import ChainCase
@@ -95,6 +95,7 @@ def _require_fields(step: StepExpectation, bundle: Bundle, place: Place, is_prem
             sources = [home for home in homes if "output" not in (home, kind)]
             if is_premise or (sources and assertion.op == "missing"):
                 remedy = f"It is among its {homes[0]}s." if homes else suggest(name, fields[kind])
+                remedy += " To guard that it stays away, expect `missing: true`." * (not homes)
                 raise place.find(name).error(f"{step.step_id} has no {kind} {name!r}", remedy)
 
 
@@ -103,6 +104,8 @@ def _require_caller(look: actions.AssertRequests, bundles: list[Bundle]) -> None
         return
     fitting = [e.call for e in endpoints if e.may_match(look.method, look.host, look.path)]
     if not fitting:
+        if not any(_is_akin(look.path, endpoint.path) for endpoint in endpoints):
+            return  # no slip, but a guard against a call that a later rule might make
         route = f"{look.method} {look.host}{look.path}"
         known = (endpoint.route(bool(look.host)) for endpoint in endpoints)
         problem = f"no rule calls {route}, so this could never fail"
@@ -112,7 +115,14 @@ def _require_caller(look: actions.AssertRequests, bundles: list[Bundle]) -> None
             part, _, name = assertion.field.partition(".")
             problem = f"no rule sends {name!r} in the {part} of this request"
             remedy = "Spell it as the rule does, with its whole path, as in items.0.sku."
+            remedy += " To guard that it stays away, expect the request with `missing: true` there."
             raise look.place.find(name).error(problem, remedy)
+
+
+def _is_akin(path: str, other: str) -> bool:
+    shared = set(filter(None, path.lower().split("/"))) & set(other.lower().split("/"))
+    is_filled_in = not any(map(str.isalpha, other))
+    return bool(shared or is_filled_in or nearest(path, [other]))
 
 
 def _may_send(assertion: Assertion, call: ApiCall) -> bool:

@@ -48,8 +48,8 @@ def _query(query: Json, where: list[Assertion]) -> Json:
 
 def _deciding(values: str | list[str], conditions: list[Assertion]) -> str | list[str]:
     """Of a repeated key, any value can meet a condition, and any can break a ban."""
-    if any(isinstance(a.value, list) and a.op == "eq" for a in conditions):
-        return values if isinstance(values, list) else [values]
+    if any(a.op == "eq" and a.value == [values] for a in conditions):
+        return [str(values)]
     if isinstance(values, str) or all(isinstance(a.value, list) for a in conditions):
         return values
     bans = [a for a in conditions if a.op in ("ne", "notContains")]
