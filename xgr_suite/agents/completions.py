@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from xgr_suite.agents.completion_streams import WHOLE_ENDINGS, assembled
-from xgr_suite.agents.shown import Shown, not_understood, note_flaw, show, text_of
+from xgr_suite.agents.shown import Flaws, Shown, not_understood, note_flaw, show, text_of
 from xgr_suite.agents.wire import RefusedError, Response, error_text
 from xgr_suite.checks.conversation_evidence import Turn
 from xgr_suite.checks.conversation_text import json_in
@@ -65,7 +65,7 @@ def completion_in(response: Response) -> Completion:
         code = error.get("code") if isinstance(error, dict) else None
         status = code if isinstance(code, int) else response.status
         raise RefusedError(f"the model failed: {error_text(answer)}", status, to_json(error))
-    choice, notes = answer["choices"][0], Turn()
+    choice, notes = answer["choices"][0], Flaws()
     message, reason = choice["message"], choice.get("finish_reason")
     note_flaw(notes, _FLAWS.get(str(reason or "").lower(), f"the model ended it with {reason!r}"))
     texts = [text_of(message.get(key), notes) for key in ("content", "refusal")]

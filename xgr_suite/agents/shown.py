@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from xgr_suite.checks.conversation_evidence import Turn
@@ -21,6 +22,13 @@ class Shown(NamedTuple):
     """Whether it is no message, such as a word on progress, unless it has to be the reply."""
 
 
+@dataclass(slots=True)
+class Flaws:
+    """Takes the flaw of a text that belongs to no turn yet."""
+
+    flaw: str = ""
+
+
 def note(text: str) -> Shown:
     return Shown(text, may_answer=False, is_note=True)
 
@@ -34,11 +42,13 @@ def show(turn: Turn, texts: Iterable[Shown]) -> None:
         kept += [one for one in parts if one.text.strip()]
     answers = [position for position, one in enumerate(kept) if one.may_answer]
     turn.reply = kept.pop(answers[-1]).text if answers else ""
+    if not (kept or turn.asides):
+        return
     turn.asides = [one.text for one in kept]
     turn.notes = [position for position, one in enumerate(kept) if one.is_note]
 
 
-def note_flaw(turn: Turn, flaw: str) -> None:
+def note_flaw(turn: Turn | Flaws, flaw: str) -> None:
     """The first flaw stays, as later ones often follow from it."""
     turn.flaw = turn.flaw or flaw
 
@@ -53,7 +63,7 @@ def is_thinking(part: Any) -> bool:
     )
 
 
-def text_of(content: Any, turn: Turn) -> str:
+def text_of(content: Any, turn: Turn | Flaws) -> str:
     """The text of a model's `content`, which is a string or a list of typed parts."""
     if not isinstance(content, list | dict):
         return "" if content is None else str(content)

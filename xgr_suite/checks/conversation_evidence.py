@@ -92,6 +92,8 @@ class Turn(Record):
     @property
     def messages(self) -> list[str]:
         """Its texts without the notes. Only these can hold what a check wants."""
+        if not self.notes:
+            return self.texts
         return [text for position, text in enumerate(self.texts) if position not in self.notes]
 
     @property

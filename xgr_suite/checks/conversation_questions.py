@@ -66,7 +66,8 @@ class Question:
 
 
 def questions(dialog: Dialog) -> Iterator[Question]:
-    return (replace(question, context=dialog.context) for question in _questions(dialog))
+    found = _questions(dialog)
+    return (replace(one, context=dialog.context) for one in found) if dialog.context else found
 
 
 def _questions(dialog: Dialog) -> Iterator[Question]:

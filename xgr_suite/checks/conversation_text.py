@@ -67,7 +67,7 @@ def on_text_of(turns: Sequence[Turn], check: Check) -> Check:
     """The check, unless it passed on a reply that is not whole, or rests on a masked one."""
     if check.status == "passed" and (doubt := next(filter(None, (t.doubt for t in turns)), "")):
         check.status, check.reason = "pending", f"a reply cannot be judged: {doubt}"
-    return unless_hidden(check, shown_in(turns))
+    return unless_hidden(check, "".join(shown_in(turns)))
 
 
 def shown_in(turns: Sequence[Turn]) -> list[str]:

@@ -105,8 +105,9 @@ def _secret_places(bundle: Bundle) -> tuple[list[list[Any]], list[Any]]:
 def _of_dialog(dialog: Dialog, stubs: Sequence[StubTool]) -> Iterator[str]:
     yield from secrets_in([dialog.context, dialog.goal, [turn.user for turn in dialog.turns]])
     for _, expect in dialog.scopes():
-        calls = (one for call in expect.tools for one in call.where)
-        yield from secrets_in(_expected([*calls, *expect.json, *expect.trace, *expect.context]))
+        calls = [one for call in expect.tools for one in call.where]
+        if asked := [*calls, *expect.json, *expect.trace, *expect.context]:
+            yield from secrets_in(_expected(asked))
     for stub in stubs:
         yield from stub.secrets
 

@@ -242,13 +242,17 @@ class AgentRunner:
     def _masked(self, case: ConversationCase, result: CaseResult) -> CaseResult:
         """Also of what came up in earlier rows, since an agent may tell one row another's token."""
         found = set(secrets_of_evidence(result))
+        if not (found or self._learnt or case.secrets or self.secrets):
+            return result
         said = result.model_dump_json() if self._learnt else ""
         repeated = [secret for secret in self._learnt if secret in said]
         self._learnt += (s for s in found - {*repeated} if len(s) >= UNMISTAKABLE_CHARS)
         return masked(result, masker_of(case.secrets.union(found, repeated, self.secrets)))
 
     def _unknown_tool(self, agent: Transport, case: ConversationCase) -> BadInputError | None:
-        tools, has_no_others = self._listed.get(agent, ([], False))
+        if agent not in self._listed:
+            return None
+        tools, has_no_others = self._listed[agent]
         try:
             require_known_tools(case.dialog, tools, Place(case.file, None), has_no_others)
         except BadInputError as error:
@@ -265,9 +269,9 @@ class AgentRunner:
     ) -> Conversation:
         started = time.perf_counter()
         speaker = Speaker(agent, self._cast.simulator, partial(self._withheld, dialog))
-        chat = Chat(wire, dialog.context, sandbox, bans_tools=dialog.bans_tools)
+        chat = Chat(wire, dialog.context, sandbox, bans_tools=bool(sandbox) and dialog.bans_tools)
         attempt = await speaker.converse(dialog, chat)
-        if any(question.needs_instructions for question in questions(dialog)):
+        if agent.instructions and any(asked.needs_instructions for asked in questions(dialog)):
             evidence.instructions = agent.instructions
         await self._rulings.obtain(wire, dialog, attempt, evidence)
         booked = sum(t.agent_ms + t.queue_ms + t.human_delay_ms for t in attempt.turns)

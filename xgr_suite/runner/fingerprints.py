@@ -5,6 +5,7 @@ what has changed if it cannot. `verdict` adds what the evidence was held to, and
 and the workbench.
 """
 
+import hashlib
 import hmac
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -72,14 +73,19 @@ class Fingerprints:
             parts["number of runs"] = [case.trials.count > 1 and case.trials.count]
         else:
             return {}
+        agent = ""
         for name, dialog, _ in dialogs(case):
-            parts["agent"] = [self.profile(self._options.agent or name)]
+            agent = self.profile(self._options.agent or name)
             if dialog.max_turns > len(dialog.turns):
                 user = self._settings.sheets.user or self._settings.sheets.judge
                 parts |= {"turn limit": [dialog.max_turns], "simulated user": [self.profile(user)]}
                 parts[version_1.AIMS] = [dialog.expect.aims]
         found = {name: _digest(part, mask) for name, part in parts.items() if any(part)}
-        return {"test": test, **found} | ({"secrets": _sealed(secrets)} if secrets else {})
+        if agent:
+            found["agent"] = agent
+        if secrets:
+            found["secrets"] = _sealed(secrets)
+        return {"test": test, **found}
 
     def verdict(self, case: Case, inputs: Mapping[str, str]) -> str:
         """Empty for a case that cannot be read, which no result stands for."""
@@ -119,6 +125,8 @@ class Fingerprints:
         )
 
     def _inputs_like(self, stored: Mapping[str, str], case: Case) -> dict[str, str]:
+        if not stored:
+            return self.inputs(case)
         names = (name for name in stored if name.startswith(READ_FILE))
         root = self._settings.root
         files = {name: self._files(root / name.removeprefix(READ_FILE)) for name in names}
@@ -211,7 +219,8 @@ class Fingerprints:
 
 
 def _digest(parts: Any, mask: Callable[[str], str]) -> str:
-    return digest(mask(to_json(parts, fallback=repr, bytes_mode="hex").decode()))
+    text = mask(to_json(parts, fallback=repr, bytes_mode="hex").decode())
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def _without_key(url: str) -> str:

@@ -10,9 +10,17 @@ from xgr_suite.secrets import Masker, masker_of, secrets_in, secrets_in_request
 
 def secrets_of_turns(turns: Iterable[Turn]) -> Iterator[str]:
     for turn in turns:
-        offered = [[s.url, s.text] for s in turn.sources or ()], [o.value for o in turn.options]
-        said = [turn.user, *turn.texts, turn.context, turn.trace, turn.error]
-        yield from secrets_in([*said, *offered])
+        said: list[object] = [
+            turn.user,
+            *turn.asides,
+            turn.reply,
+            turn.context,
+            turn.trace,
+            turn.error,
+        ]
+        if turn.sources or turn.options:
+            said += [[[s.url, s.text] for s in turn.sources or ()], [o.value for o in turn.options]]
+        yield from secrets_in(said)
         for call in turn.tools or ():
             yield from secrets_in([call.arguments, call.error])
             # What `get_password` returns is one, though it stands under no name.

@@ -75,8 +75,10 @@ _VALUE = re.compile(
 _LONG_VALUE = 200
 _FIELD = re.compile(r"""\b(?:name|key)="([\w-]{1,80})"[^<>]{0,200}?\bvalue="([^"]*)\"""")
 _COOKIES = re.compile(r"cookie:(.*)", re.IGNORECASE)
+# Most texts have none of these, and so no secret.
 _HINTS = re.compile(
     "pass|kennw|secret|token|key|auth|cred|pin|cookie|pw|sig|otp|cv[vc]|jwt|mnemonic|seed|appid|bearer"
+    "|=|://|eyj|sk-| -u "
 )
 _SHAPES = {
     "eyJ": re.compile(r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
@@ -131,7 +133,7 @@ def _walk(value: Any, level: _Suspicion) -> Iterator[str]:
     if isinstance(value, str):
         if level:
             yield from _if_secret(value, level)
-        if len(value) > 5:
+        if len(value) > 5 and _HINTS.search(value.lower()):
             yield from _in_text(value)
     elif isinstance(value, dict):
         # As in a list of headers: {name: Authorization, value: …}.
@@ -188,8 +190,7 @@ def _in_text(text: str) -> Iterator[str]:
                 yield from _in_text(unquote(value).replace("%", ""))
             elif "=" in value:
                 yield from _in_text(value.partition("?")[2].replace("?", "&"))
-    if _HINTS.search(text.lower()):
-        yield from _under_names(html.unescape(text) if "&quot;" in text else text)
+    yield from _under_names(html.unescape(text) if "&quot;" in text else text)
     for hint, shape in _SHAPES.items():
         if hint in text:
             yield from map(str.strip, shape.findall(text))
