@@ -105,11 +105,12 @@ def load_files(
         if isinstance(source, BrokenCase):
             cases.append(source)
         elif isinstance(source, Path):
-            if is_named or os.path.realpath(source) not in claimed:
+            is_alone = os.path.realpath(source) not in claimed
+            if is_named or is_alone:
                 rows = sheet_cases(source, is_named, settings, notify)
                 no_suites += [source] * (rows is None)
                 cases += _numbered(rows or [])
-                if is_named and os.path.realpath(source) not in claimed:
+                if is_named and is_alone:
                     _note_suites_of(source, notify)
         elif is_suite(source.data):
             cases += _numbered(suite_cases(source, settings, notify))

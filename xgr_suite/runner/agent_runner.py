@@ -58,8 +58,7 @@ class AgentRunner:
         self._variables, self._root = settings.variables, settings.root.resolve()
         self._learnt: deque[str] = deque(maxlen=_SECRETS_REMEMBERED)
         self._cast = Cast(settings, password_file)
-        judge = "" if options.capture else settings.sheets.judge
-        self._rulings = Rulings(self._cast, Fingerprints(settings, options).profile(judge))
+        self._rulings = Rulings(self._cast, Fingerprints(settings, options).judge())
         self._agents: dict[str, Transport] = {}
         """By the name that the test gives, which the run's options may override."""
         self._listed: dict[Transport, tuple[list[str], bool]] = {}

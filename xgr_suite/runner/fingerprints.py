@@ -5,7 +5,6 @@ what has changed if it cannot. `verdict` adds what the evidence was held to, and
 and the workbench.
 """
 
-import hashlib
 import hmac
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -49,6 +48,7 @@ class Fingerprints:
     def __init__(self, settings: Settings, options: AgentOptions, network: str = "") -> None:
         self._settings, self._options, self._network = settings, options, network
         self.trials = options.trials
+        self._judge = "" if options.capture else settings.sheets.judge
         self._profiles = Profiles(settings).known
         self.profile: Callable[[str], str] = cache(self._profile)
         self._imports: Callable[[SoliditySource], str] = cache(self._imports_of)
@@ -56,6 +56,10 @@ class Fingerprints:
         self._files: Callable[[Path], str] = cache(agent_code.digest_of_files)
         self._signer: Callable[[str], list[str]] = cache(self._keys_of)
         self._mock_files: Callable[[], str] = cache(self._routes)
+
+    def judge(self) -> str:
+        """Of the judge's profile. Empty in a run that asks none."""
+        return self.profile(self._judge)
 
     def read_files(self, cases: Sequence[Case]) -> None:
         """Before the cases run. Those of one file read the same others, so the first will do."""
@@ -91,9 +95,8 @@ class Fingerprints:
         """Empty for a case that cannot be read, which no result stands for."""
         talks = [dialog for _, dialog, _ in dialogs(case)]
         asked: list[Any] = list(map(_asked_of, talks))
-        judge = "" if self._options.capture else self._settings.sheets.judge
-        if judge and any(any(questions(dialog)) for dialog in talks):
-            asked.append(self.profile(judge))
+        if self._judge and any(any(questions(dialog)) for dialog in talks):
+            asked.append(self.judge())
         if isinstance(case, ChainCase):
             steps = [_terms(a) for a in case.actions if not isinstance(a, actions.Converse)]
             invariants = [(i.name, len(i.premise), i.conclusion is None) for i in case.invariants]
@@ -125,8 +128,6 @@ class Fingerprints:
         )
 
     def _inputs_like(self, stored: Mapping[str, str], case: Case) -> dict[str, str]:
-        if not stored:
-            return self.inputs(case)
         names = (name for name in stored if name.startswith(READ_FILE))
         root = self._settings.root
         files = {name: self._files(root / name.removeprefix(READ_FILE)) for name in names}
@@ -219,8 +220,7 @@ class Fingerprints:
 
 
 def _digest(parts: Any, mask: Callable[[str], str]) -> str:
-    text = mask(to_json(parts, fallback=repr, bytes_mode="hex").decode())
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return digest(mask(to_json(parts, fallback=repr, bytes_mode="hex").decode()))
 
 
 def _without_key(url: str) -> str:
